@@ -30,6 +30,7 @@ dependencies:
   - yaml-cpp=0.8
   - nlohmann_json=3.12
   - libiconv=1.18
+  - cpp-httplib=0.43
   - tzdata
   # Tests and checks
   - gtest=1.17
