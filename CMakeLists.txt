@@ -30,6 +30,7 @@ weir_row(meta rpc remote)
 weir_row(tablet)
 weir_row(replication tiering)
 weir_row(coordinator client)
+weir_row(lake)
 weir_row(server simulation)
 weir_row(cli)
 

@@ -2,7 +2,7 @@
 
 find_package(Threads REQUIRED)
 foreach(package IN ITEMS
-    absl Arrow ArrowCompute CLI11 Crc32c flatbuffers fmt gRPC GTest mimalloc nlohmann_json Parquet protobuf
+    absl Arrow ArrowCompute CLI11 Crc32c flatbuffers fmt gRPC GTest httplib mimalloc nlohmann_json Parquet protobuf
     rapidcheck roaring RocksDB spdlog yaml-cpp zstd)
   find_package(${package} CONFIG REQUIRED)
 endforeach()

@@ -33,6 +33,8 @@ inline constexpr std::string_view kPrecreate = "table.auto-partition.num-precrea
 
 inline constexpr std::string_view kLakeEnabled = "table.datalake.enabled";
 inline constexpr std::string_view kLakeFormat = "table.datalake.format";
+inline constexpr std::string_view kLakeDatabase = "table.datalake.database-name";
+inline constexpr std::string_view kLakeTable = "table.datalake.table-name";
 inline constexpr std::string_view kLakeHistoricalPartition = "table.datalake.historical-partition.enabled";
 
 }  // namespace weir::option

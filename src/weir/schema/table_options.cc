@@ -109,11 +109,11 @@ constexpr Option kOptions[] = {
     {option::kLakeEnabled, kAlterable, OPTION_SETS(lake_enabled, ParseBool(text))},
     {option::kLakeFormat, kFixed, OPTION_SETS(lake_format, ParseLakeFormat(text))},
     {option::kLakeHistoricalPartition, kAlterable, OPTION_SETS(lake_historical_partition, ParseBool(text))},
-    {"table.datalake.database-name", kAlterable, OPTION_ONLY_CHECKED(ParseText(text))},
-    {"table.datalake.table-name", kAlterable, OPTION_ONLY_CHECKED(ParseText(text))},
-    {"table.datalake.freshness", kAlterable, OPTION_ONLY_CHECKED(ParseDuration(text))},
-    {"table.datalake.auto-compaction", kAlterable, OPTION_ONLY_CHECKED(ParseBool(text))},
-    {"table.datalake.auto-expire-snapshot", kAlterable, OPTION_ONLY_CHECKED(ParseBool(text))},
+    {option::kLakeDatabase, kAlterable, OPTION_SETS(lake_database, ParseText(text))},
+    {option::kLakeTable, kAlterable, OPTION_SETS(lake_table, ParseText(text))},
+    {"table.datalake.freshness", kAlterable, OPTION_SETS(lake_freshness, ParseDuration(text))},
+    {"table.datalake.auto-compaction", kAlterable, OPTION_SETS(lake_auto_compaction, ParseBool(text))},
+    {"table.datalake.auto-expire-snapshot", kAlterable, OPTION_SETS(lake_auto_expire, ParseBool(text))},
 };
 
 const Option* FindOption(std::string_view key) {

@@ -62,6 +62,11 @@ struct TableOptions {
   std::optional<LakeFormat> lake_format;  // Fixes the key encoding and the bucket hash, whether or not the lake is on.
   bool lake_enabled = false;
   bool lake_historical_partition = false;
+  std::optional<std::string> lake_database;  // Absent is the table's own, as is the next.
+  std::optional<std::string> lake_table;
+  Milliseconds lake_freshness = std::chrono::minutes(3);
+  bool lake_auto_compaction = false;
+  bool lake_auto_expire = false;
 
   AutoPartitionOptions auto_partition;
 
