@@ -46,6 +46,7 @@ class WeirServer:
         self.launcher = list(launcher)
         self.host = "127.0.0.1"
         self.port = 0
+        self.listeners: dict[str, str] = {}  # Each HOST:PORT of the latest ready line, by its name there.
         self.seconds_to_ready = 0.0
         self.paused = False
         self._process: subprocess.Popen[str] | None = None
@@ -88,6 +89,7 @@ class WeirServer:
         if not ready:
             raise self._error(f"printed {line!r} in place of its ready line (status {self._end(signal.SIGKILL)})")
         self.host, self.port = ready[1], int(ready[2])
+        self.listeners = dict(re.findall(r"(\w+)=(\S+)", line))
         return self
 
     def check(self) -> None:
