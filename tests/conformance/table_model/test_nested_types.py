@@ -1,62 +1,15 @@
-"""ARRAY, MAP and ROW. A map is read as a list of pairs and a row as a dict."""
+"""ARRAY, MAP and ROW."""
 
-from datetime import UTC, date, datetime, time
-from decimal import Decimal
 from itertools import zip_longest
 
 import pyarrow as pa
 import pytest
 from fluss import ErrorCode
 
-from tests.support.harness import BIGINT, INT, STRING, refused
+from tests.support.harness import INT, STRING, refused
+from tests.support.values import NESTED, POINT
 
-# Strings and bytes of up to 7 bytes are stored inside an array's slot; longer ones outside it.
-ELEMENTS = {
-    pa.bool_(): [True, False],
-    pa.int8(): [-128, 127],
-    pa.int16(): [-32768, 32767],
-    INT: list(range(-20, 20)),
-    BIGINT: [-(2**63), 2**63 - 1],
-    pa.float32(): [1.5, -0.25],
-    pa.float64(): [0.1, -1e300],
-    STRING: ["", "7 bytes", "8 bytes!", "東京" * 50],
-    pa.binary(): [b"", b"\xff" * 7, b"\0" * 8],
-    pa.decimal128(18, 2): [Decimal("-9999999999999999.99"), Decimal("0.01")],
-    pa.decimal128(38, 10): [Decimal("-" + "9" * 28 + "." + "9" * 10), Decimal("1.5")],
-    pa.date32(): [date(1969, 12, 31), date(2024, 2, 29)],
-    pa.time32("ms"): [time(23, 59, 59, 999_000)],
-    pa.timestamp("ms"): [datetime(1969, 12, 31, 23, 59, 59, 999_000)],
-    pa.timestamp("us"): [datetime(2024, 2, 29, 1, 2, 3, 456_789)],
-    pa.timestamp("us", "UTC"): [datetime(1969, 12, 31, 23, 59, 59, 999_999, UTC)],
-}
-FIELDS = {f"f{index}": kind for index, kind in enumerate(ELEMENTS)}
-POINT = pa.struct({"x": INT, "tags": pa.list_(STRING)})
-FAMILIES = {
-    "arrays": {pa.list_(kind): [values, [], [None], [None, *values, None]] for kind, values in ELEMENTS.items()},
-    "maps": {
-        **{
-            pa.map_(STRING, kind): [[("k", values[0]), ("a longer key", None)], []] for kind, values in ELEMENTS.items()
-        },
-        pa.map_(INT, STRING): [[(n, str(n)) for n in range(40)]],
-    },
-    "rows": {
-        pa.struct(FIELDS): [
-            dict(zip(FIELDS, (values[0] for values in ELEMENTS.values()), strict=True)),
-            dict.fromkeys(FIELDS),
-        ]
-    },
-    "nested in each other": {
-        pa.list_(pa.list_(INT)): [[[1, None], [], None, [2]], [[]]],
-        pa.list_(POINT): [[{"x": 1, "tags": ["a", None]}, None, {"x": None, "tags": None}]],
-        pa.map_(STRING, pa.list_(POINT)): [[("a", [{"x": 1, "tags": []}]), ("b", None), ("c", [])]],
-        pa.list_(pa.map_(INT, pa.map_(STRING, INT))): [[[(1, [("a", 2)]), (2, None)], None, []]],
-        pa.struct({"at": POINT, "by": pa.map_(INT, POINT)}): [
-            {"at": {"x": 1, "tags": ["t"]}, "by": [(5, {"x": 2, "tags": None})]},
-            {"at": None, "by": None},
-        ],
-    },
-}
-every_family = pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)
+every_family = pytest.mark.parametrize("family", NESTED.values(), ids=NESTED)
 
 
 def columns_of(family):
