@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
 from types import SimpleNamespace
 from typing import Any
+from urllib.parse import urlparse
 
 import pyarrow as pa
 
@@ -38,12 +39,34 @@ def read_paimon(table: Any) -> Any:
     return builder.new_read().to_arrow(builder.new_scan().plan().splits())
 
 
+def azurite_properties(place: SimpleNamespace) -> dict[str, str]:
+    """pyiceberg gives pyarrow CONTAINER@HOST/PATH where it wants CONTAINER/PATH, so this also mends that."""
+    from pyiceberg.io.pyarrow import PyArrowFileIO
+
+    def parse_location(location: str, *_: object) -> tuple[str, str, str]:
+        uri = urlparse(location, "file")
+        return uri.scheme, uri.netloc, f"{uri.netloc.partition('@')[0]}{uri.path}"
+
+    PyArrowFileIO.parse_location = staticmethod(parse_location)
+    endpoint = urlparse(place.access["weir.remote.azure.endpoint"])
+    properties = {
+        "adls.account-name": (urlparse(place.folder).hostname or "").partition(".")[0],
+        "adls.account-key": place.access["fs.azure.account.key"],
+    }
+    for service in ("blob", "dfs"):
+        properties[f"adls.{service}-storage-authority"] = endpoint.netloc
+        properties[f"adls.{service}-storage-scheme"] = endpoint.scheme
+    return properties
+
+
 def open_iceberg(place: SimpleNamespace) -> Any:
     from pyiceberg.catalog.rest import RestCatalog
     from pyiceberg.table import StaticTable
 
     names = {"s3.access-key": "s3.access-key-id", "s3.secret-key": "s3.secret-access-key"}
     properties = renamed(place.access, names | {name: name for name in ("s3.region", "s3.endpoint")})
+    if "weir.remote.azure.endpoint" in place.access:
+        properties |= azurite_properties(place)
     if place.catalog:
         return RestCatalog("weir", uri=place.catalog, **properties).load_table((place.database, place.name))
     return StaticTable.from_metadata(place.folder, properties)

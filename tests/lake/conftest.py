@@ -1,12 +1,11 @@
 """A test that takes `lake` or `start_lake` runs once for each format, unless it parametrizes `lake_format` itself."""
 
-import asyncio
 import functools
 from contextlib import ExitStack
 
 import pytest
 
-from tests.support.harness import DEADLINE_S, Database, open_connection
+from tests.support.harness import Database, open_connection
 from tests.support.lake import WAREHOUSE_SETTINGS, Lake, lance_settings
 from tests.support.places import azure, azurite, folder, minio, place, s3  # noqa: F401
 from tools.lake_readers import FORMATS, LakeReader
@@ -44,7 +43,7 @@ async def start_lake(reader_of, lake_format, start_weir):
 
     With a `place`, the warehouse and remote storage are there. `options` go to `start`.
     """
-    connections = []
+    lakes = []
 
     async def start_one(settings=None, place=None, start=start_weir, **options):  # noqa: F811
         given = lance_settings() if lake_format == "lance" else {}
@@ -52,9 +51,10 @@ async def start_lake(reader_of, lake_format, start_weir):
             given |= place.access | {"remote.data.dir": f"{place.uri}/remote"}
             given |= {WAREHOUSE_SETTINGS[lake_format]: f"{place.uri}/{lake_format}"}
         server = start(given | (settings or {}), **options)
-        connections.append(await open_connection(getattr(server, "bootstrap", server.address)))
-        return Lake(reader_of(lake_format), server, Database(connections[-1], "fluss"), place)
+        connection = await open_connection(getattr(server, "bootstrap", server.address))
+        lakes.append(Lake(reader_of(lake_format), server, Database(connection, "fluss"), place))
+        return lakes[-1]
 
     yield start_one
-    for connection in connections:
-        await asyncio.wait_for(connection.close(), DEADLINE_S)
+    for one in lakes:
+        await one.close()

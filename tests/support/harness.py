@@ -139,6 +139,9 @@ class Table:
         writer = self.raw.new_append().create_writer()
         await acknowledged([writer.append(row) for row in rows])
 
+    async def write(self, *rows):
+        await (self.upsert if self.info.has_primary_key() else self.append)(*rows)
+
     async def append_arrow(self, *batches):
         """Each of `batches` reaches a one-bucket table as one log batch."""
         writer = self.raw.new_append().create_writer()

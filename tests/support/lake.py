@@ -1,15 +1,25 @@
 """Tables that are tiered to a lake: what a format's own reader finds there, and what pyfluss streams from the log."""
 
+import asyncio
+import tempfile
+from pathlib import Path
+
 import pyarrow as pa
+import pytest
 
 from tests.support.commands import Commands
-from tests.support.harness import ID_NAME, Table
+from tests.support.harness import DEADLINE_S, ID_NAME, Database, Table, open_connection
+from tests.support.places import file_sizes
 from tests.support.rows import assert_same_rows, normal, normal_rows, rows_of_arrow
 from tools.lake_progress import lake_snapshot, wait_until_tiered
-from tools.lake_readers import TablePlace, reader_python, table_folder
+from tools.lake_readers import FORMATS, TablePlace, reader_python, table_folder
 
 QUIET_DEADLINE_S = 90
-FRESHNESS = "100ms"
+FRESHNESS = "50ms"
+KEYED_FORMATS = [format for format in FORMATS if format != "lance"]
+# For the parameters `lake_format` and `key`.
+EACH_KIND = [pytest.param(format, None, id=f"{format}-log") for format in FORMATS]
+EACH_KIND += [pytest.param(format, ["id"], id=f"{format}-keyed") for format in KEYED_FORMATS]
 WAREHOUSE_SETTINGS = {
     "paimon": "datalake.paimon.warehouse",
     "iceberg": "datalake.iceberg.warehouse",
@@ -89,7 +99,12 @@ class Lake:
 
     @property
     def holds_keys(self):
-        return self.format != "lance"
+        return self.format in KEYED_FORMATS
+
+    @property
+    def options(self):
+        """Those of a table that is tiered, without their `table.` prefix."""
+        return {"datalake.enabled": "true", "datalake.format": self.format, "datalake.freshness": FRESHNESS}
 
     @property
     def warehouse(self):
@@ -107,18 +122,31 @@ class Lake:
 
     async def create(self, columns=ID_NAME, key=None, *, options=None, **settings):
         """As `Database.create`, with tiering on unless `options` say otherwise."""
-        lake = {"datalake.enabled": "true", "datalake.format": self.format, "datalake.freshness": FRESHNESS}
-        return self._writable(await self.db.create(columns, key, options=lake | (options or {}), **settings))
+        return self._writable(await self.db.create(columns, key, options=self.options | (options or {}), **settings))
 
     async def open(self, name="t"):
         return self._writable(await Table.open(self.db.connection, self.db.path(name)))
 
+    def loaded(self, table):
+        return LoadedTable(table, self.commands)
+
+    async def reconnect(self):
+        """After a restart or a failover, so as not to wait for pyfluss to find out. Open the tables again."""
+        await self.close()
+        self.db = Database(await open_connection(self.server.address), self.db.name)
+
+    async def close(self):
+        await asyncio.wait_for(self.db.connection.close(), DEADLINE_S)
+
     def path(self, table):
         return (self.db.name, table) if isinstance(table, str) else path_of(table)
 
-    def admin(self, command, table, *arguments):
+    def admin(self, command, table, *arguments, status=0):
         """Runs `weir admin COMMAND DB.TABLE ARGUMENTS`."""
-        return self.commands().run("admin", command, ".".join(self.path(table)), *arguments)
+        return self.commands().run("admin", command, ".".join(self.path(table)), *arguments, status=status)
+
+    def alter(self, table, options):
+        self.admin("alter-table", table, *(f"--option={name}={value}" for name, value in options.items()))
 
     def snapshot(self, table):
         """The id and the offsets that are registered, or None."""
@@ -132,7 +160,16 @@ class Lake:
         """A path, or a URI if there is a `place`."""
         return table_folder(self.format, self.warehouse, *self.path(table))
 
+    def files(self, table):
+        """The size of each file in its folder, by its path from there."""
+        if self.place:
+            return self.place.sizes(self.folder(table))
+        return file_sizes(self.folder(table))
+
     def where(self, table, catalog=True):
+        if self.place and self.place.uri.startswith("abfs:") and self.format != "iceberg":
+            # pypaimon knows no Azure, and the other two cannot be pointed at Azurite by an abfs: URI.
+            return TablePlace(self._copy_of(table), *self.path(table))
         url = self.catalog_url if catalog and self.format == "iceberg" else None
         return TablePlace(self.folder(table), *self.path(table), self.place.access if self.place else {}, url)
 
@@ -155,8 +192,16 @@ class Lake:
         assert_same_rows(self.rows(table, table.info.get_column_names()), expected)
         return expected
 
+    def _copy_of(self, table):
+        warehouse = tempfile.mkdtemp(dir=self.server.data_dir.parent)
+        folder = table_folder(self.format, warehouse, *self.path(table))
+        for name in self.files(table):
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, name).write_bytes(self.place.read(self.place.path_of(f"{self.folder(table)}/{name}")))
+        return folder
+
     def _writable(self, table):
         """pyfluss writes only Arrow logs, and does not know how Hudi hashes a key."""
         hudi_key = self.format == "hudi" and table.info.get_bucket_keys()
         other_log = table.info.get_properties().get("table.log.format", "ARROW") != "ARROW"
-        return LoadedTable(table, self.commands) if hudi_key or other_log else table
+        return self.loaded(table) if hudi_key or other_log else table

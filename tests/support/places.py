@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pytest
@@ -14,6 +15,15 @@ from tools.object_stores import OFFLINE, Azurite, Minio, StoreServer
 BUCKET = "weir"
 
 os.environ.update(OFFLINE)
+
+
+def file_sizes(folder):
+    """Of the files at any depth, by their paths from `folder`. They may come and go meanwhile."""
+    sizes = {}
+    for path in (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names):
+        with suppress(FileNotFoundError):
+            sizes[os.path.relpath(path, folder)] = os.path.getsize(path)
+    return sizes
 
 
 @dataclass
@@ -37,13 +47,24 @@ class Place:
     def path_of(self, uri):
         return self.root + uri.removeprefix(self.uri)
 
+    def sizes(self, uri):
+        """Of the files at any depth, by their paths from `uri`."""
+        root = self.path_of(uri)
+        if not self.server:
+            return file_sizes(root)
+        found = self.files.get_file_info(fs.FileSelector(root, recursive=True, allow_not_found=True))
+        return {one.path.removeprefix(f"{root}/"): one.size for one in found if one.is_file}
+
+    def read(self, path):
+        with self.files.open_input_stream(path, compression=None) as stream:
+            return stream.read()
+
     def write(self, path, data):
         with self.files.open_output_stream(path) as stream:
             stream.write(data)
 
     def flip_a_byte(self, path):
-        with self.files.open_input_stream(path) as stream:
-            data = bytearray(stream.read())
+        data = bytearray(self.read(path))
         data[len(data) // 2] ^= 1
         self.write(path, data)
 
@@ -98,8 +119,7 @@ class FolderFiles:
         return getattr(fs.LocalFileSystem(), name)
 
     def get_file_info(self, selector):
-        paths = (os.path.join(folder, name) for folder, _, names in os.walk(selector.base_dir) for name in names)
-        return [fs.FileInfo(path, fs.FileType.File) for path in paths]
+        return [fs.FileInfo(f"{selector.base_dir}/{path}", fs.FileType.File) for path in file_sizes(selector.base_dir)]
 
 
 @pytest.fixture
