@@ -77,6 +77,8 @@ class Admin {
   Status ForgetMember(NodeId node) const;
   // Of each live node. It is Weir's own too.
   Result<std::vector<TieringInfo>> DescribeTiering() const;
+  // Weir's own as well.
+  Result<std::vector<LakeInfo>> DescribeLake() const;
   Status AddTag(const std::vector<NodeId>& nodes, ServerTag tag) const;
   Status RemoveTag(const std::vector<NodeId>& nodes, ServerTag tag) const;
   Status AddTagByRack(const std::vector<std::string>& racks, ServerTag tag) const;

@@ -98,6 +98,23 @@ Result<std::vector<TieringInfo>> Admin::DescribeTiering() const {
   return nodes;
 }
 
+Result<std::vector<LakeInfo>> Admin::DescribeLake() const {
+  pb::LakeStatusResponse response;
+  WEIR_RETURN_IF_ERROR(cluster_->Ask(ApiKey::kLakeStatus, pb::Empty(), response));
+  std::vector<LakeInfo> tables;
+  for (const auto& table : response.tables()) {
+    tables.push_back({table.path().database(),
+                      table.path().table(),
+                      table.format(),
+                      table.tierer(),
+                      table.has_snapshot_id() ? std::optional(table.snapshot_id()) : std::nullopt,
+                      table.registered_ms(),
+                      table.failure(),
+                      {table.warnings().begin(), table.warnings().end()}});
+  }
+  return tables;
+}
+
 Status Admin::AddTag(const std::vector<NodeId>& nodes, ServerTag tag) const {
   return cluster_->Change(ApiKey::kAddServerTag, TagRequest(nodes, tag));
 }

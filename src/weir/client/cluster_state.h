@@ -63,6 +63,18 @@ struct TieringInfo {
   std::string failure;  // Of the last round, or empty.
 };
 
+// A table whose lake is on.
+struct LakeInfo {
+  std::string database;
+  std::string table;
+  std::string format;
+  std::string tierer;                 // "node N", "flink", or empty if nobody has taken it yet.
+  std::optional<int64_t> snapshot;    // The one that readers are given.
+  int64_t tiered_ms = 0;              // When its last rows were registered, since 1970.
+  std::string failure;                // Of the last round, or empty.
+  std::vector<std::string> warnings;  // How Fluss's Flink connector misreads it.
+};
+
 struct SettingInfo {
   std::string name;
   std::string value;

@@ -1,11 +1,13 @@
 // client/connection.h: the way into a Weir or Apache Fluss cluster. Give it to an Admin or a Table.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string_view>
 
 #include "weir/base/clock.h"
 #include "weir/base/result.h"
+#include "weir/rpc/address.h"
 
 namespace weir::client {
 
@@ -17,6 +19,8 @@ struct ConnectionOptions {
   Milliseconds request_timeout = std::chrono::seconds(30);
   // How long a call is tried again after a passing fault, such as a restart or a change of leader.
   Milliseconds retry_timeout = std::chrono::seconds(60);
+  // Where to dial in place of an address that a server advertises, as through a tunnel.
+  std::map<Address, Address> detours;
 };
 
 // Thread-safe. Copies share the sockets and the one thread that serves them, which last until every copy, and

@@ -19,6 +19,7 @@ namespace weir::client {
 struct ScanOptions {
   std::vector<std::string> columns;     // In the order wanted; empty for all.
   std::vector<std::string> partitions;  // By name; empty for all.
+  std::vector<TableBucket> buckets;     // Of those partitions; empty for all.
 };
 
 struct LogScanOptions : ScanOptions {

@@ -22,6 +22,11 @@ Result<FoundRows> Table::Lookup(const arrow::RecordBatch& keys) const { return L
 
 Result<FoundRows> Table::LookupOrInsert(const arrow::RecordBatch& keys) const { return LookUp(*view_, keys, true); }
 
+Result<BucketOffsets> Table::ListOffsets(LogPosition position, const ScanOptions& options) const {
+  WEIR_ASSIGN_OR_RETURN(const auto buckets, view_->ChooseBuckets(options));
+  return view_->ListOffsets(buckets, position);
+}
+
 Result<std::unique_ptr<LogScanner>> Table::ScanLog(const LogScanOptions& options) const {
   return OpenLogScanner(view_, options);
 }

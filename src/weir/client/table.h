@@ -42,6 +42,9 @@ class Table {
   // By primary key. A missing row is first inserted with nulls, and with the next auto-increment value.
   Result<FoundRows> LookupOrInsert(const arrow::RecordBatch& keys) const;
 
+  // Of the partitions and buckets that `options` name.
+  Result<BucketOffsets> ListOffsets(LogPosition position, const ScanOptions& options = {}) const;
+
   // The log, which for a primary-key table is its changelog.
   Result<std::unique_ptr<LogScanner>> ScanLog(const LogScanOptions& options = {}) const;
   // The rows of a primary-key table. Apache Fluss has the call from 1.0.

@@ -46,6 +46,7 @@ struct PartitionEntry {
   std::optional<PartitionId> id;
   std::string name;
   std::vector<BucketPlacement> buckets;
+  bool sealed = false;  // It has expired, and takes no writes while the last of it goes to the lake.
 };
 
 struct TableEntry {

@@ -23,6 +23,7 @@ Result<Assignment> CatalogView::Find(const TableBucket& id) const {
       .placement = {table->partitions.at(id.partition), &placement},
       .bucket_count = static_cast<int32_t>(partition->buckets.size()),
       .min_in_sync = MinInSync(*current, options(), placement),
+      .sealed = partition->sealed,
   };
 }
 

@@ -17,6 +17,7 @@ struct ClusterSettings {
   std::optional<int32_t> default_bucket_count;
   std::optional<int32_t> default_replication_factor;
   std::optional<LakeFormat> lake_format;
+  std::optional<bool> lake_by_flink;
   std::optional<Milliseconds> snapshot_interval;
   std::optional<int32_t> min_in_sync;
   std::optional<double> disk_limit_ratio;
@@ -24,11 +25,18 @@ struct ClusterSettings {
   std::optional<size_t> move_bytes_per_second;
   std::optional<int32_t> moves_at_once;
 
+  std::map<LakeFormat, Properties> lake;  // Each format's `datalake.FORMAT.*`, without that prefix.
+
   Properties given;  // As they were written.
 
   // It passes over the names that only a later release knows.
   static Result<ClusterSettings> Parse(Properties given);
 };
+
+// Of `datalake.FORMAT.NAME`, where the names are each format's own.
+std::optional<std::pair<LakeFormat, std::string>> SplitLakeSetting(std::string_view name);
+// Of `weir.lake.tierer`: whether it names Fluss's Flink job.
+Result<bool> ParseLakeTierer(std::string_view text);
 
 bool IsClusterSetting(std::string_view name);
 

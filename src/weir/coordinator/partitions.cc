@@ -79,12 +79,9 @@ Status CheckRoom(const CatalogEdit& edit, const TableEntry& table, size_t added)
                table.info->path, limit);
 }
 
-void DropExpired(CatalogEdit& edit, const TableEntry& table, const Periods& periods) {
-  for (const auto& [name, partition] : table.partitions_by_name) {
-    if (!periods.IsExpired(name)) continue;
-    if (edit.IsFull()) return;
-    edit.DeletePartition(table.info->id, *partition->id);
-  }
+const PartitionEntry* FindPartition(const Catalog& catalog, TableId table, std::optional<PartitionId> id) {
+  const TableEntry* entry = catalog.FindTable(table);
+  return entry == nullptr ? nullptr : entry->FindPartition(id);
 }
 
 Status AddPlaced(CatalogEdit& edit, Placer& placer, const TableInfo& table, const std::optional<std::string>& name) {
@@ -154,13 +151,41 @@ Status MaintainPartitionsOf(CatalogEdit& edit, TableId id) {
   if (table == nullptr || !table->info->options.auto_partition.enabled) return {};
   WEIR_ASSIGN_OR_RETURN(const Periods periods, Periods::Of(*table->info, edit.now()));
   // Drops are a step of their own, so that the room they make is seen.
-  DropExpired(edit, *table, periods);
+  WEIR_ASSIGN_OR_RETURN(const auto expired, ListExpiredPartitions(*table, edit.now()));
+  for (const PartitionEntry* partition : expired) {
+    if (!table->info->options.lake_enabled && !edit.IsFull()) edit.DeletePartition(id, *partition->id);
+  }
   const Status created = edit.has_writes() ? Status() : CreateComing(edit, *table, periods);
   if (!created.ok()) {
     LogWarning("Could not create a coming partition of {}: {}", table->info->path, created.error().message());
   } else if (edit.has_writes()) {
     edit.Then([id](CatalogEdit& next) { return MaintainPartitionsOf(next, id); });
   }
+  return {};
+}
+
+Result<std::vector<const PartitionEntry*>> ListExpiredPartitions(const TableEntry& table, WallTime now) {
+  std::vector<const PartitionEntry*> expired;
+  if (!table.info->is_partitioned()) return expired;
+  WEIR_ASSIGN_OR_RETURN(const Periods periods, Periods::Of(*table.info, now));
+  for (const auto& [name, partition] : table.partitions_by_name) {
+    if (partition->sealed || periods.IsExpired(name)) expired.push_back(partition);
+  }
+  return expired;
+}
+
+Status SealPartition(CatalogEdit& edit, TableId table, std::optional<PartitionId> id) {
+  const PartitionEntry* partition = FindPartition(edit.catalog(), table, id);
+  if (partition == nullptr || partition->sealed) return {};
+  PartitionEntry sealed = *partition;
+  sealed.sealed = true;
+  edit.PutPartition(table, sealed);
+  return {};
+}
+
+Status DropSealedPartition(CatalogEdit& edit, TableId table, std::optional<PartitionId> id) {
+  const PartitionEntry* partition = FindPartition(edit.catalog(), table, id);
+  if (partition != nullptr && partition->sealed) edit.DeletePartition(table, *partition->id);
   return {};
 }
 

@@ -226,6 +226,7 @@ std::string Encode(const PartitionEntry& partition) {
     out.Nodes(bucket.replicas).Nodes(bucket.isr).Number(bucket.leader.value_or(kNoLeader).value);
     out.Number(bucket.leader_epoch.value).Number(bucket.bucket_epoch).Nodes(bucket.target).Nodes(bucket.adding);
   }
+  if (partition.sealed) out.Number(1);
   return out.Finish();
 }
 
@@ -238,6 +239,7 @@ Result<PartitionEntry> DecodePartition(std::optional<PartitionId> id, std::strin
         in.Nodes(), in.Nodes()};
     if (bucket.leader == kNoLeader) bucket.leader.reset();
   }
+  partition.sealed = !in.AtEnd() && in.Number() != 0;
   return in.Finish(std::move(partition));
 }
 

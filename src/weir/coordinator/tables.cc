@@ -12,6 +12,7 @@ namespace weir {
 namespace {
 
 constexpr ErrorCode kBadAlter = ErrorCode::kInvalidAlterTable;
+constexpr LakeFormat kDefaultLakeFormat = LakeFormat::kPaimon;
 
 TableDefaults DefaultsOf(const CatalogEdit& edit) {
   const CoordinatorOptions& options = edit.options();
@@ -35,9 +36,19 @@ Status CheckKindIsAllowed(const TableInfo& table, const CoordinatorOptions& opti
                table.has_primary_key() ? "kv" : "log");
 }
 
-Status CheckLakeIsOff(const TableInfo& table, ErrorCode code) {
-  if (!table.options.lake_enabled) return {};
-  return Error(code, "'{}' cannot be true, because this server does not tier tables to a lake", option::kLakeEnabled);
+// The format fixes the encoding of keys and their buckets, so only a table that has neither can be given one later.
+Status SettleLakeFormat(TableInfo& draft, const TableInfo& before, std::optional<LakeFormat> default_format) {
+  Properties& properties = draft.descriptor.properties;
+  WEIR_ASSIGN_OR_RETURN(const TableOptions options, TableOptions::Parse(properties));
+  if (before.options.lake_format || (!options.lake_enabled && !options.lake_format)) return {};
+  if (before.bucket_key.empty()) {
+    properties.emplace(option::kLakeFormat, format_as(default_format.value_or(kDefaultLakeFormat)));
+    return {};
+  }
+  return Error(kBadAlter,
+               "{} has a {} key and was created with no lake format, which decides how keys are encoded and bucketed: "
+               "create a new table with '{}' or '{}' set, and copy the rows to it",
+               before.path, before.has_primary_key() ? "primary" : "bucket", option::kLakeEnabled, option::kLakeFormat);
 }
 
 void Put(CatalogEdit& edit, const TableInfo& table) {
@@ -48,7 +59,12 @@ void Put(CatalogEdit& edit, const TableInfo& table) {
 
 Status CheckOptionChange(const TableInfo& table, const PropertyUpdate& change) {
   if (const Status exists = CheckOptionExists(change.key); !exists.ok()) return exists.error().WithCode(kBadAlter);
-  if (!IsAlterable(change.key)) return Error(kBadAlter, "'{}' is fixed when a table is created", change.key);
+  if (!IsAlterable(change.key) && (change.key != option::kLakeFormat || table.options.lake_format)) {
+    return Error(kBadAlter, "'{}' is fixed when a table is created", change.key);
+  }
+  if ((change.key == option::kLakeDatabase || change.key == option::kLakeTable) && table.options.lake_enabled) {
+    return Error(kBadAlter, "'{}' can change only while '{}' is false", change.key, option::kLakeEnabled);
+  }
   if (change.key == option::kKvStandbyReplica && !table.has_primary_key()) {
     return Error(kBadAlter, "'{}' is only for tables with a primary key", change.key);
   }
@@ -100,46 +116,62 @@ Status ChangeBucketCount(TableInfo& table, int32_t count, const CoordinatorOptio
 
 }  // namespace
 
-Status CreateTable(CatalogEdit& edit, const TablePath& path, const TableDescriptor& descriptor) {
+Result<std::shared_ptr<const TableInfo>> DraftNewTable(const CatalogEdit& edit, const TablePath& path,
+                                                       const TableDescriptor& descriptor) {
   const CoordinatorOptions& options = edit.options();
   WEIR_RETURN_IF_ERROR(CheckTablePath(path));
-  TableInfo draft{.id = edit.NewTableId(),
+  TableInfo draft{.id = edit.catalog().next_ids().table,
                   .path = path,
                   .descriptor = WithDefaults(descriptor, DefaultsOf(edit)),
                   .created = edit.now(),
                   .modified = edit.now()};
+  if (const auto given = TableOptions::Parse(descriptor.properties); given.ok() && given->lake_enabled) {
+    draft.descriptor.properties.emplace(option::kLakeFormat, format_as(kDefaultLakeFormat));
+  }
   draft.descriptor.schema.AssignFieldIds();
-  WEIR_ASSIGN_OR_RETURN(const auto table, ValidateTable(std::move(draft)));
+  WEIR_ASSIGN_OR_RETURN(auto table, ValidateTable(std::move(draft)));
   WEIR_RETURN_IF_ERROR(CheckKindIsAllowed(*table, options));
-  WEIR_RETURN_IF_ERROR(CheckLakeIsOff(*table, ErrorCode::kInvalidTable));
   WEIR_RETURN_IF_ERROR(CheckBucketCount(*table->descriptor.bucket_count, options));
 
   WEIR_RETURN_IF_ERROR(edit.catalog().GetDatabase(path.database));
   if (edit.catalog().FindTable(path) != nullptr)
     return Error(ErrorCode::kTableAlreadyExist, "the table {} already exists", path);
+  return table;
+}
+
+Status CreateTable(CatalogEdit& edit, const TablePath& path, const TableDescriptor& descriptor) {
+  WEIR_ASSIGN_OR_RETURN(const auto table, DraftNewTable(edit, path, descriptor));
+  WEIR_CHECK(edit.NewTableId() == table->id);
   Put(edit, *table);
   return table->is_partitioned() ? Status() : AddBuckets(edit, *table, std::nullopt);
 }
 
-Status AlterTable(CatalogEdit& edit, const TablePath& path, const TableChanges& changes) {
+Result<std::shared_ptr<const TableInfo>> DraftAlteredTable(const CatalogEdit& edit, const TablePath& path,
+                                                           const TableChanges& changes) {
   WEIR_RETURN_IF_ERROR(CheckTablePath(path));
   if (!changes.properties.empty() && !changes.added_columns.empty()) {
     return Error(kBadAlter, "one request can change a table's properties or its columns, but not both");
   }
   WEIR_ASSIGN_OR_RETURN(const TableEntry* entry, edit.catalog().GetTable(path));
+  const TableDefaults defaults = DefaultsOf(edit);
   TableInfo draft = *entry->info;
-  WEIR_RETURN_IF_ERROR(ChangeProperties(draft, changes.properties, DefaultsOf(edit).replication_factor));
+  WEIR_RETURN_IF_ERROR(ChangeProperties(draft, changes.properties, defaults.replication_factor));
+  WEIR_RETURN_IF_ERROR(SettleLakeFormat(draft, *entry->info, defaults.lake_format));
   if (!changes.added_columns.empty()) WEIR_RETURN_IF_ERROR(AddColumns(draft, changes.added_columns));
   if (changes.bucket_count) WEIR_RETURN_IF_ERROR(ChangeBucketCount(draft, *changes.bucket_count, edit.options()));
-  if (draft.descriptor == entry->info->descriptor) return {};
+  if (draft.descriptor == entry->info->descriptor) return entry->info;
 
   draft.modified = std::max(draft.modified, edit.now());
-  WEIR_ASSIGN_OR_RETURN(const auto table, ValidateTable(std::move(draft)));
-  WEIR_RETURN_IF_ERROR(CheckLakeIsOff(*table, kBadAlter));
+  WEIR_ASSIGN_OR_RETURN(auto table, ValidateTable(std::move(draft)));
   if (const int32_t factor = table->options.replication_factor; factor != entry->info->options.replication_factor) {
     WEIR_RETURN_IF_ERROR(CheckReplicationFactor(edit.catalog(), factor));
   }
-  Put(edit, *table);
+  return table;
+}
+
+Status AlterTable(CatalogEdit& edit, const TablePath& path, const TableChanges& changes) {
+  WEIR_ASSIGN_OR_RETURN(const auto table, DraftAlteredTable(edit, path, changes));
+  if (table != edit.catalog().FindTable(path)->info) Put(edit, *table);
   return {};
 }
 

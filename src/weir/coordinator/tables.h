@@ -20,6 +20,12 @@ struct TableChanges {
   std::optional<int32_t> bucket_count;  // For partitions that are created from now on.
 };
 
+// The table as the next two rules would leave it. They write nothing.
+Result<std::shared_ptr<const TableInfo>> DraftNewTable(const CatalogEdit& edit, const TablePath& path,
+                                                       const TableDescriptor& descriptor);
+Result<std::shared_ptr<const TableInfo>> DraftAlteredTable(const CatalogEdit& edit, const TablePath& path,
+                                                           const TableChanges& changes);
+
 // A table with automatic partitions gets its first ones in a second step.
 Status CreateTable(CatalogEdit& edit, const TablePath& path, const TableDescriptor& descriptor);
 // A new replication factor holds for new partitions at once, and for the other buckets from the next rebalance.

@@ -96,8 +96,6 @@ TEST(CreateTable, WhatTheServerDoesNotAllowIsRefusedAndLeavesNothing) {
   EXPECT_TRUE(Fails(node.Create(With(log_table, {}, 0)), ErrorCode::kInvalidArgument, "at least 1"));
   EXPECT_TRUE(
       Fails(node.Create(With(log_table, {{"table.replication.factor", "2"}})), ErrorCode::kInvalidReplicationFactor));
-  EXPECT_TRUE(
-      Fails(node.Create(With(log_table, {{"table.datalake.enabled", "true"}})), ErrorCode::kInvalidTable, "lake"));
   EXPECT_TRUE(Fails(node.Create({.columns = "a INT", .path = {"absent", "t"}}), ErrorCode::kDatabaseNotExist));
   EXPECT_TRUE(node.coordinator->catalog()->tables().empty());
 }
@@ -123,15 +121,33 @@ TEST(AlterTable, OptionsAndCustomPropertiesCanBeSetAndReset) {
   EXPECT_EQ(node.Table().FindPartition({})->buckets.size(), 1);
 }
 
+TEST(AlterTable, OnlyATableWithNoKeyCanBeGivenALakeFormatLater) {
+  TestNode plain;
+  Must(plain.Create(log_table));
+  Must(Set(plain, "table.datalake.enabled", "true"));
+  EXPECT_EQ(plain.Table().info->options.lake_format, LakeFormat::kPaimon);
+  EXPECT_TRUE(Fails(Set(plain, "table.datalake.format", "iceberg"), kBadAlter, "fixed"));
+  EXPECT_TRUE(Fails(Set(plain, "table.datalake.table-name", "other"), kBadAlter, "only while"));
+
+  TestNode keyed;
+  Must(keyed.Create(keyed_table));
+  EXPECT_TRUE(Fails(Set(keyed, "table.datalake.enabled", "true"), kBadAlter, "create a new table"));
+  EXPECT_TRUE(Fails(Set(keyed, "table.datalake.format", "paimon"), kBadAlter, "create a new table"));
+
+  TestNode ready({.lake_format = LakeFormat::kIceberg});
+  Must(ready.Create(keyed_table));
+  Must(Set(ready, "table.datalake.enabled", "true"));
+  EXPECT_EQ(ready.Table().info->options.lake_format, LakeFormat::kIceberg);
+}
+
 TEST(AlterTable, ABadChangeIsRefusedAndChangesNothing) {
   TestNode node;
   Must(node.Create(log_table));
   const auto before = node.coordinator->catalog();
-  EXPECT_TRUE(Fails(Set(node, "table.datalake.format", "paimon"), kBadAlter, "fixed"));
+  EXPECT_TRUE(Fails(Set(node, "table.log.format", "indexed"), kBadAlter, "fixed"));
   EXPECT_TRUE(Fails(Set(node, "table.replication.factor", "2"), ErrorCode::kInvalidReplicationFactor));
   EXPECT_TRUE(Fails(Set(node, "table.log.tll", "1d"), kBadAlter, "'table.log.ttl'"));
   EXPECT_TRUE(Fails(Set(node, "table.kv.standby-replica.enabled", "true"), kBadAlter, "primary key"));
-  EXPECT_TRUE(Fails(Set(node, "table.datalake.enabled", "true"), kBadAlter, "lake"));
   EXPECT_TRUE(Fails(Set(node, "table.log.ttl", "soon"), ErrorCode::kInvalidConfig));
   EXPECT_TRUE(Fails(Add(node, "name INT"), kBadAlter, "already exists"));
   EXPECT_TRUE(Fails(Add(node, "n INT NOT NULL"), ErrorCode::kInvalidArgument, "nullable"));

@@ -260,9 +260,9 @@ Offset Log::StartWithout(WallTime cutoff, size_t most_segments, Offset limit) co
   return closed_end();
 }
 
-Task<Status> Log::Expire(WallTime cutoff) {
+Task<Status> Log::Expire(WallTime cutoff, Offset limit) {
   WEIR_CO_RETURN_IF_ERROR(co_await RollIfOlder(cutoff));
-  co_return co_await RemoveBefore(StartWithout(cutoff, SIZE_MAX, end()));
+  co_return co_await RemoveBefore(StartWithout(cutoff, SIZE_MAX, std::min(limit, end())));
 }
 
 Task<Status> Log::RemoveBefore(Offset offset) {

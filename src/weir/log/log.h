@@ -67,8 +67,8 @@ class Log {
   // The first batch committed at or after `time`, or else the high watermark.
   Task<Result<Offset>> FindByTime(WallTime time);
 
-  // Removes the segments whose newest batch is older than `cutoff`, the active one too.
-  Task<Status> Expire(WallTime cutoff);
+  // Removes the segments whose newest batch is older than `cutoff`, the active one too, as far as `limit`.
+  Task<Status> Expire(WallTime cutoff, Offset limit = Offset(INT64_MAX));
   // The steps of that. Segments also go while there are over `most_segments`, and none that reaches past `limit` does.
   Task<Status> RollIfOlder(WallTime cutoff);
   Offset StartWithout(WallTime cutoff, size_t most_segments, Offset limit) const;

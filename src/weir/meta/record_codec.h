@@ -68,6 +68,8 @@ class RecordReader {
     return id;
   }
 
+  bool AtEnd() const { return bytes_.AtEnd(); }
+
   // Fails with kCorruptRecord, or with kUnsupportedVersion if a later release wrote the value.
   template <typename T>
   Result<T> Finish(T decoded) const {

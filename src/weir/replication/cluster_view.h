@@ -16,6 +16,7 @@ struct Assignment {
   std::shared_ptr<const BucketPlacement> placement;
   int32_t bucket_count = 0;  // Of its partition.
   int32_t min_in_sync = 1;
+  bool sealed = false;  // Its partition takes no writes.
 };
 
 // It may be out of date, but never goes back. Thread-safe, and nothing blocks.

@@ -5,6 +5,8 @@
 #include <absl/strings/str_split.h>
 
 #include "weir/base/file.h"
+#include "weir/coordinator/cluster_settings.h"
+#include "weir/lake/storage/settings.h"
 #include "weir/server/fluss_settings.h"
 
 namespace weir {
@@ -81,6 +83,7 @@ Status CheckAllPlaintext(Text text) {
   return {};
 }
 
+constexpr const char* kHidden = "******";
 constexpr Text kValidations[] = {"layout", "full"};
 constexpr Text kLogLevels[] = {"debug", "info", "warning", "error"};
 
@@ -110,7 +113,6 @@ constexpr Setting kSettings[] = {
     WEIR_SETTING("max.partition.num", coordinator.max_partition_count, Count(text)),
     WEIR_SETTING("allow.create.log.tables", coordinator.allow_log_tables, ParseBool(text)),
     WEIR_SETTING("allow.create.kv.tables", coordinator.allow_kv_tables, ParseBool(text)),
-    WEIR_SETTING("datalake.format", coordinator.lake_format, ParseLakeFormat(text)),
     WEIR_SETTING("auto-partition.check.interval", intervals.partitions, Interval(text)),
 
     WEIR_SETTING("log.replica.max-lag-time", replication.max_lag, Interval(text)),
@@ -139,6 +141,14 @@ constexpr Setting kSettings[] = {
     WEIR_SETTING("coordinator.producer-offsets.ttl", remote.producer_ttl, Interval(text)),
     WEIR_SETTING("coordinator.producer-offsets.cleanup-interval", intervals.producers, Interval(text)),
 
+    WEIR_SETTING("datalake.format", coordinator.lake_format, ParseLakeFormat(text)),
+    WEIR_SETTING("datalake.enabled", lake.enabled, ParseBool(text)),
+    WEIR_SETTING("lake.tiering.auto-expire-snapshot", lake.expire_all, ParseBool(text)),
+    WEIR_SETTING("weir.lake.tierer", lake.by_flink, ParseLakeTierer(text)),
+    WEIR_SETTING("weir.lake.threads", lake.threads, ParseInteger(text, 1, 256)),
+    WEIR_SETTING("weir.lake.job-lease", lake.job_lease, Interval(text)),
+    WEIR_SETTING("weir.lake.lance.python", lake.python, Result<Text>(text)),
+
     WEIR_SETTING("weir.memory.limit", memory_limit_bytes, Size(text, 128 * kMiB)),
     WEIR_SETTING("weir.threads", threads, ParseInteger(text, 0, 1024)),
     WEIR_SETTING("weir.logging.level", log_level, ParseChoice(text, kLogLevels)),
@@ -165,6 +175,17 @@ Error Unknown(Text name) {
   return Error(ErrorCode::kInvalidConfig, "unknown setting {}; did you mean {}?", name, NearestName(name, known));
 }
 
+Status CheckLake(const ServerConfig& config) {
+  for (const auto& [format, settings] : config.lake.settings) {
+    // A cluster's warehouse may still be set while it runs.
+    const Result<Properties> complete = lake::WithDefaults(format, settings, "/");
+    const Status valid =
+        complete.ok() ? lake::StoreSettingsOf(*complete, config.remote.store).status() : complete.status();
+    if (!valid.ok()) return valid.error().In("the settings of datalake.{}", format);
+  }
+  return {};
+}
+
 bool IsLoopback(Text host) { return host == "localhost" || host == "::1" || host.starts_with("127."); }
 
 Status CompleteRemote(ServerConfig& config) {
@@ -178,6 +199,11 @@ Status CompleteRemote(ServerConfig& config) {
 }
 
 }  // namespace
+
+std::string ShownValue(std::string_view name, const std::string& text) {
+  const auto split = SplitLakeSetting(name);
+  return split && lake::IsSecretSetting(split->second) ? kHidden : text;
+}
 
 std::vector<std::string_view> ServerSettingNames() {
   std::vector<Text> names;
@@ -193,10 +219,15 @@ Result<ServerConfig> ServerConfig::Parse(const Properties& settings) {
       config.given[name] = text;
       continue;
     }
+    if (const auto split = SplitLakeSetting(name)) {
+      config.lake.settings[split->first][split->second] = text;
+      config.given[name] = ShownValue(name, text);
+      continue;
+    }
     const Result<StoreSettings::Found> found = config.remote.store.Set(name, text);
     if (!found.ok()) return found.error().In("{}", name);
     if (*found != StoreSettings::Found::kUnknown) {
-      config.given[name] = *found == StoreSettings::Found::kSecret ? "******" : text;
+      config.given[name] = *found == StoreSettings::Found::kSecret ? kHidden : text;
     } else if (IsFlussSetting(name)) {
       config.warnings.push_back(fmt::format("the Fluss setting {} has no meaning in Weir, and is ignored", name));
     } else {
@@ -209,6 +240,7 @@ Result<ServerConfig> ServerConfig::Parse(const Properties& settings) {
                  config.disk_limit_ratio);
   }
   WEIR_RETURN_IF_ERROR(CompleteRemote(config));
+  WEIR_RETURN_IF_ERROR(CheckLake(config));
   if (!config.in_cluster()) return config;
   if (!config.given.contains("tablet-server.id")) {
     return Error(ErrorCode::kInvalidConfig, "a node of a cluster needs an id: set --node-id or tablet-server.id");

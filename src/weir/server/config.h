@@ -11,6 +11,7 @@
 #include "weir/meta/etcd_store.h"
 #include "weir/replication/context.h"
 #include "weir/rpc/address.h"
+#include "weir/server/lake_options.h"
 #include "weir/server/remote_options.h"
 #include "weir/tablet/scan_cursors.h"
 #include "weir/tablet/tablet_context.h"
@@ -45,6 +46,7 @@ struct ServerConfig {
   ReplicationOptions replication;
   TabletOptions tablets;
   RemoteOptions remote;
+  LakeOptions lake;
   ScanLimits scans;
   UpkeepIntervals intervals;
 
@@ -57,6 +59,8 @@ struct ServerConfig {
   static Result<ServerConfig> Parse(const Properties& settings);
 };
 
+// Of a setting of the cluster: its value, unless that is a secret.
+std::string ShownValue(std::string_view name, const std::string& text);
 // The names of the settings that have an effect.
 std::vector<std::string_view> ServerSettingNames();
 

@@ -15,6 +15,7 @@ class DataFolder {
   // Creates it if need be, and keeps other servers out of it.
   static Result<DataFolder> Open(FileSystem& files, const std::string& path);
 
+  std::string lake_scratch() const { return JoinPath(path_, "lake-scratch"); }
   std::string meta() const { return JoinPath(path_, "meta"); }
   std::string staging() const { return JoinPath(path_, "staging"); }
   std::string tables() const { return JoinPath(path_, "tables"); }

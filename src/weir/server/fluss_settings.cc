@@ -33,7 +33,7 @@ constexpr std::string_view kNames =
     "kv.flush.thread-num kv.leader-replica.memory-reserved kv.recover.log-record-batch.max-size "
     "kv.recover.remote-log.download-threads kv.recover.remote-log.prefetch-num kv.scanner.expiration-interval "
     "kv.snapshot.lease.expiration-check-interval "
-    "kv.snapshot.scheduler-thread-num kv.snapshot.transfer-thread-num lake.tiering.auto-expire-snapshot "
+    "kv.snapshot.scheduler-thread-num kv.snapshot.transfer-thread-num "
     "lake.tiering.io.tmp.dirs log.fetch.max-bytes log.fetch.max-bytes-for-bucket log.file-preallocate "
     "log.flush.interval-messages log.index.file-size log.replica.fetch-backoff-interval "
     "log.replica.fetch-operation-purge-number log.replica.fetch.backoff-interval log.replica.fetch.max-bytes "

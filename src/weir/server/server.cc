@@ -14,6 +14,8 @@
 #include "weir/rpc/rpc_server.h"
 #include "weir/server/data_folder.h"
 #include "weir/server/handlers/handlers.h"
+#include "weir/server/lake_service.h"
+#include "weir/server/lake_work.h"
 #include "weir/server/node_import.h"
 #include "weir/server/remote_storage.h"
 #include "weir/server/resources.h"
@@ -39,6 +41,11 @@ std::string ReachableHost(const std::string& host) {
   return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "localhost";
 }
 
+std::string LoopbackIfEvery(const std::string& host) {
+  if (host == "::") return "::1";
+  return host == "0.0.0.0" ? "127.0.0.1" : host;
+}
+
 class Node final : public Server {
  public:
   Node(ServerConfig config, FileSystem& files, const Clock& clock, DataFolder folder)
@@ -53,13 +60,15 @@ class Node final : public Server {
         rocks_(RocksEngine::Make(files, plan_.rocks)),
         io_pool_(MakeThreadPool("weir-io", loop_count_ * kIoThreadsForEachLoop)),
         flush_pool_(MakeThreadPool("weir-flush", loop_count_ + 1)),
-        control_pool_(MakeThreadPool("weir-control", kControlThreads)) {
+        control_pool_(MakeThreadPool("weir-control", kControlThreads)),
+        table_pool_(MakeThreadPool("weir-tables", kControlThreads)) {
     for (size_t i = 0; i < loop_count_; ++i) loops_.emplace_back(fmt::format("weir-loop-{}", i));
   }
 
   ~Node() override {
     if (upkeep_) {
       if (tiering_) tiering_->RequestStop();
+      lake_work_->Stop();
       if (config_.in_cluster()) LeaveCluster();
       rpc_->StopReading();
       if (tiering_) tiering_->Join();
@@ -69,6 +78,8 @@ class Node final : public Server {
     io_pool_.reset();
     flush_pool_.reset();
     control_pool_.reset();
+    table_pool_.reset();
+    if (lake_) lake_->Drain();
     if (remote_) remote_->Drain();
     if (coordinator_) coordinator_->SetListener(nullptr);
     for (EventLoop& loop : loops_) loop.Stop();
@@ -80,13 +91,16 @@ class Node final : public Server {
     WEIR_RETURN_IF_ERROR(OpenCatalog());
     WEIR_ASSIGN_OR_RETURN(remote_, RemoteStorage::Open({config_.remote, files_, clock_, *meta_, steward_->cluster(),
                                                         plan_.remote_cache_bytes}));
+    WEIR_ASSIGN_OR_RETURN(lake_, LakeService::Open({config_, files_, clock_, *meta_, *coordinator_,
+                                                    steward_->cluster().value, folder_.lake_scratch()}));
+    lake_work_.emplace(LakeWork::Parts{*lake_, disk_, {LoopbackIfEvery(config_.bind.host), rpc_->port()}});
     shards_.emplace(*steward_, remote_->archive());
     for (EventLoop& loop : loops_) AddShard(loop);
     upkeep_.emplace(
         Upkeep::Parts{RuntimeOf(loops_.front()), *coordinator_, *meta_, *shards_, disk_, folder_, config_.intervals});
     if (remote_->archive() != nullptr && remote_->archive()->is_growing()) {
-      tiering_.emplace(
-          TieringWork::Parts{*remote_, *coordinator_, *shards_, disk_, folder_.staging(), config_.intervals.retention});
+      tiering_.emplace(TieringWork::Parts{*remote_, *coordinator_, *shards_, disk_, folder_.staging(),
+                                          config_.intervals.retention, HeldByLake()});
     }
     FollowDiskRatios();
     coordinator_->SetListener([this] { CatalogChanged(); });
@@ -97,6 +111,7 @@ class Node final : public Server {
     }
     upkeep_->Start();
     rpc_->Start(MakeRouter());
+    lake_work_->Start();
     return {};
   }
 
@@ -104,6 +119,10 @@ class Node final : public Server {
 
  private:
   Runtime RuntimeOf(Loop& loop) { return {files_, clock_, loop, *io_pool_}; }
+
+  HeldFrom HeldByLake() {
+    return [this](const TableInfo& table, const TableBucket& id) { return lake_->HeldFrom(table, id); };
+  }
 
   Status Listen() {
     std::vector<EventLoop*> loops;
@@ -146,6 +165,7 @@ class Node final : public Server {
     steward_->CatalogChanged();
     upkeep_->CatalogChanged();
     if (tiering_) tiering_->CatalogChanged();
+    lake_work_->CatalogChanged();
   }
 
   void LeaveCluster() {
@@ -167,6 +187,7 @@ class Node final : public Server {
                               int64_t count) { return coordinator_->ReserveAutoIncrement(table, count); },
         .folder = folder_.tables(),
         .archive = remote_->archive(),
+        .held_from = HeldByLake(),
     };
     // A cursor holds its bucket open, so cursors must leave places for everything else.
     ShardLimits limits{plan_.tablet_places, config_.scans, config_.replication};
@@ -178,7 +199,8 @@ class Node final : public Server {
 
   Router MakeRouter() {
     Router router;
-    AddCatalogHandlers(router, *coordinator_, *control_pool_);
+    AddCatalogHandlers(router, *lake_, *control_pool_, *table_pool_);
+    AddLakeHandlers(router, *lake_, *control_pool_);
     AddNodeHandlers(router, *coordinator_, config_.given, *control_pool_);
     AddOperationHandlers(router, *coordinator_, *control_pool_);
     AddSnapshotHandlers(router, *coordinator_, *remote_, *control_pool_);
@@ -213,12 +235,15 @@ class Node final : public Server {
   std::unique_ptr<Executor> io_pool_;
   std::unique_ptr<Executor> flush_pool_;
   std::unique_ptr<Executor> control_pool_;
+  std::unique_ptr<Executor> table_pool_;
 
   std::unique_ptr<RpcServer> rpc_;
   std::unique_ptr<MetaStore> meta_;
   std::unique_ptr<Coordinator> coordinator_;
   std::optional<Steward> steward_;
   std::unique_ptr<RemoteStorage> remote_;
+  std::unique_ptr<LakeService> lake_;
+  std::optional<LakeWork> lake_work_;
   std::optional<Shards> shards_;
   std::optional<Upkeep> upkeep_;
   std::optional<TieringWork> tiering_;

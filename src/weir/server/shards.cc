@@ -70,6 +70,9 @@ Task<Result<TabletHost::Lease>> Shards::Open(int64_t table_id, const wire::Bucke
   Shard& owner = OwnerOf(id);
   co_await Enter(owner.loop);
   WEIR_CO_ASSIGN_OR_RETURN(const Assignment assignment, Find(id, address.routing_bucket_count));
+  if (need == Need::kWrite && assignment.sealed) {
+    co_return Error(ErrorCode::kPartitionNotExist, "the partition '{}' has expired", assignment.spec.partition_name);
+  }
   co_return co_await owner.replicator.Admit(assignment, need);
 }
 

@@ -142,7 +142,13 @@ Status TieringWork::Serve(const TableBucket& id, bool may_tier, const std::stop_
   const BucketPlacement& placement = *assignment.placement;
   if (placement.leader != cluster.self() || !Contains(placement.isr, cluster.self())) return {};
   WEIR_ASSIGN_OR_RETURN(const TabletSummary local, bucket.Summarize());
-  const Tierer::Job job{id, *assignment.spec.table, bucket, placement.replicas.size() > 1, Policy(), stop};
+  const Tierer::Job job{id,
+                        *assignment.spec.table,
+                        bucket,
+                        placement.replicas.size() > 1,
+                        Policy(),
+                        stop,
+                        parts_.held_from(*assignment.spec.table, id)};
   const Status tended = may_tier ? tierer_.Tend(job, local) : Status();
   offsets_behind = std::max<int64_t>(0, local.tierable_end() - std::max(local.start, archive_.EndOf(id)));
   if (!tended.ok() && tended.error().code() == ErrorCode::kCorruptRecord) {

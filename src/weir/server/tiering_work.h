@@ -33,6 +33,7 @@ class TieringWork {
     const DiskGuard& disk;
     std::string staging_folder;
     Milliseconds retention_interval;
+    HeldFrom held_from;
   };
 
   explicit TieringWork(Parts parts);

@@ -53,7 +53,7 @@ Task<Result<WallTime>> LogTablet::Expire() {
   if (!ttl) co_return WallTime::max();
   const Turn turn = co_await TakeWriteTurn();
   const WallTime now = runtime().clock.Now();
-  WEIR_CO_RETURN_IF_ERROR(co_await log_->Expire(now - *ttl));
+  WEIR_CO_RETURN_IF_ERROR(co_await log_->Expire(now - *ttl, context_.held_from(table(), id_)));
   const WallTime oldest = log_->FirstSegmentTimeFrom(WallTime()).value_or(now);
   co_return oldest + std::min(*ttl, WallTime::max() - oldest);
 }

@@ -32,6 +32,9 @@ struct TabletOptions {
 // The first of `count` auto-increment values that nobody else will get. It may block.
 using ReserveIds = std::function<Result<int64_t>(TableId table, int64_t count)>;
 
+// The log from here on is not yet in the lake, and outlives its TTL. It does not block.
+using HeldFrom = std::function<Offset(const TableInfo& table, const TableBucket& id)>;
+
 // Shared by the tablets of one loop.
 struct TabletContext {
   Runtime runtime;
@@ -41,6 +44,7 @@ struct TabletContext {
   ReserveIds reserve_ids;
   std::string folder;  // Holds a folder for each table or partition, and in that one for each bucket.
   TabletArchive* archive = nullptr;
+  HeldFrom held_from = [](const TableInfo&, const TableBucket&) { return Offset(INT64_MAX); };
 };
 
 // "7" for table 7, and "7-p12" for its partition 12.

@@ -14,6 +14,7 @@ std::vector<int64_t> Retention::SpentSnapshots(std::span<const SnapshotMark> sna
 
 bool Retention::HasExpired(const LogMark& end, std::span<const SnapshotMark> snapshots) const {
   if (!log_ttl || now - FromEpochMillis(end.time_ms) <= *log_ttl) return false;
+  if (end.offset > held_from) return false;
   if (!is_keyed) return true;
   // A reader may have been told, until the first was taken, that there is no snapshot.
   return policy.replace_changelogs && !snapshots.empty() && now - snapshots.front().taken >= policy.grace &&

@@ -23,6 +23,7 @@ struct Retention {
   bool is_keyed = false;
   std::optional<Milliseconds> log_ttl;
   WallTime now;
+  Offset held_from{INT64_MAX};  // What the lake still lacks.
 
   // Those that only a lease could keep. The newest is never among them.
   std::vector<int64_t> SpentSnapshots(std::span<const SnapshotMark> snapshots) const;

@@ -12,8 +12,13 @@ std::string MarkerName(NodeId node, int64_t start) { return fmt::format("{}.{}",
 
 }  // namespace
 
-SharingProof::SharingProof(ObjectStore& store, const std::string& root, NodeId self, int64_t own_start)
-    : store_(store), folder_(JoinPath(root, "nodes")), self_(self), own_start_(own_start) {}
+SharingProof::SharingProof(ObjectStore& store, const std::string& root, NodeId self, int64_t own_start,
+                           std::string setting)
+    : store_(store),
+      folder_(JoinPath(root, "nodes")),
+      self_(self),
+      own_start_(own_start),
+      setting_(std::move(setting)) {}
 
 Status SharingProof::Check(const Starts& members) {
   if (members == proved_) return {};
@@ -30,8 +35,8 @@ Status SharingProof::Check(const Starts& members) {
     if (std::ranges::count(markers, MarkerName(node, start), &ObjectInfo::name) > 0) continue;
     has_marker_ = node != self_;
     return Error(ErrorCode::kInvalidConfig,
-                 "node {} has left no marker in {}; every node's remote.data.dir must name the same storage", node,
-                 store_.UriOf(folder_));
+                 "node {} has left no marker in {}; every node's {} must name the same storage", node,
+                 store_.UriOf(folder_), setting_);
   }
   proved_ = members;
   return {};

@@ -15,7 +15,8 @@ class SharingProof {
   // How often each node has started.
   using Starts = std::map<NodeId, int64_t>;
 
-  SharingProof(ObjectStore& store, const std::string& root, NodeId self, int64_t own_start);
+  SharingProof(ObjectStore& store, const std::string& root, NodeId self, int64_t own_start,
+               std::string setting = "remote.data.dir");
 
   // Names a node whose marker is missing. It does no I/O while `members` are those of the last success.
   Status Check(const Starts& members);
@@ -25,6 +26,7 @@ class SharingProof {
   const std::string folder_;
   const NodeId self_;
   const int64_t own_start_;
+  const std::string setting_;
   bool has_marker_ = false;
   Starts proved_;
 };

@@ -107,7 +107,8 @@ Status Tierer::TakeSnapshot(const Job& job, const TabletSummary& local, const st
 
 Status Tierer::Expire(const Job& job) {
   const Heads::Head head = archive_.heads().Find(job.id);
-  const Retention retention{job.policy, job.table.has_primary_key(), job.table.options.log_ttl, parts_.clock.Now()};
+  const Retention retention{job.policy, job.table.has_primary_key(), job.table.options.log_ttl, parts_.clock.Now(),
+                            job.held_from};
   std::vector<int64_t> spent = retention.SpentSnapshots(head->snapshots);
   MetaTransaction conditions;
   if (!spent.empty()) {

@@ -26,6 +26,7 @@ class Tierer {
     bool has_other_replicas = false;
     SnapshotPolicy policy;
     std::stop_token stop;
+    Offset held_from{INT64_MAX};  // What the lake still lacks.
   };
 
   explicit Tierer(Parts parts) : parts_(std::move(parts)) {}

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/ranges.h>
+
 #include "weir/base/settings.h"
 #include "weir/cli/admin/subcommands.h"
 #include "weir/cli/printer.h"
@@ -53,6 +55,8 @@ Status PrintHealth(const Admin& admin, const std::string& format) {
   return printer->Flush();
 }
 
+Value OrNull(const std::string& words) { return words.empty() ? Value() : Value::Bytes(words); }
+
 Status PrintTiering(const Admin& admin, const std::string& format) {
   WEIR_ASSIGN_OR_RETURN(const std::vector<client::TieringInfo> nodes, admin.DescribeTiering());
   const DataType text{TypeKind::kString};
@@ -64,11 +68,31 @@ Status PrintTiering(const Admin& admin, const std::string& format) {
                                               {"buckets_behind", number},
                                               {"offsets_behind", number},
                                               {"failure", text}});
-  const auto or_null = [](const std::string& words) { return words.empty() ? Value() : Value::Bytes(words); };
   for (const client::TieringInfo& node : nodes) {
-    printer->Add(std::array{Value::Integer(node.node.value), or_null(node.store), Value::Integer(node.rounds),
+    printer->Add(std::array{Value::Integer(node.node.value), OrNull(node.store), Value::Integer(node.rounds),
                             Value::Integer(node.failed_rounds), Value::Integer(node.buckets_behind),
-                            Value::Integer(node.offsets_behind), or_null(node.failure)});
+                            Value::Integer(node.offsets_behind), OrNull(node.failure)});
+  }
+  return printer->Flush();
+}
+
+Status PrintLake(const Admin& admin, const std::string& format) {
+  WEIR_ASSIGN_OR_RETURN(const std::vector<client::LakeInfo> tables, admin.DescribeLake());
+  const DataType text{TypeKind::kString};
+  const auto printer = Printer::Make(format, {{"table", text},
+                                              {"format", text},
+                                              {"tierer", text},
+                                              {"snapshot", {TypeKind::kBigInt}},
+                                              {"tiered_at", {.kind = TypeKind::kTimestampLtz, .precision = 3}},
+                                              {"failure", text},
+                                              {"warnings", text}});
+  for (const client::LakeInfo& table : tables) {
+    const std::string name = format_as(TablePath{table.database, table.table});
+    const std::string warnings = fmt::to_string(fmt::join(table.warnings, ". "));
+    printer->Add(std::array{Value::Bytes(name), Value::Bytes(table.format), OrNull(table.tierer),
+                            table.snapshot ? Value::Integer(*table.snapshot) : Value(),
+                            table.snapshot ? Value::Timestamp(table.tiered_ms, 0) : Value(), OrNull(table.failure),
+                            OrNull(warnings)});
   }
   return printer->Flush();
 }
@@ -107,6 +131,7 @@ void AddNodeCommands(Command admin) {
                    PrintHealth);
   PrintsFromServer(admin.Subcommand("tiering", "Show how each node's uploads to remote storage are going"),
                    PrintTiering);
+  PrintsFromServer(admin.Subcommand("lake", "Show how each table's tiering to the lake is going"), PrintLake);
   AddTagging(admin.Subcommand("tag", "Mark nodes as going offline"), &Admin::AddTag, &Admin::AddTagByRack);
   AddTagging(admin.Subcommand("untag", "Take a tag off nodes"), &Admin::RemoveTag, &Admin::RemoveTagByRack);
   RunsOnNode(admin.Subcommand("forget", "Take a dead node that holds nothing off the list"), &Admin::ForgetMember);

@@ -83,7 +83,8 @@ Task<Result<Cluster::SharedChannel>> Cluster::ChannelTo(Address address) {
 }
 
 Task<Result<Cluster::SharedChannel>> Cluster::Open(Address address) {
-  WEIR_CO_ASSIGN_OR_RETURN(SharedChannel channel, co_await dial_(loop_, address, options_.connect_timeout));
+  const Address dialled = options_.detours.contains(address) ? options_.detours.at(address) : address;
+  WEIR_CO_ASSIGN_OR_RETURN(SharedChannel channel, co_await dial_(loop_, dialled, options_.connect_timeout));
   if (closed_) co_return Error(ErrorCode::kNetwork, "the connection was closed");
   channels_[address] = channel;
   co_return channel;

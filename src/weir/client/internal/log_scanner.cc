@@ -30,7 +30,7 @@ class FetchingScanner final : public LogScanner {
 
   Status Start() {
     if (awaits_partitions()) return AddNewPartitions(options_.start);
-    WEIR_ASSIGN_OR_RETURN(const auto buckets, table_->ListBuckets(options_.partitions));
+    WEIR_ASSIGN_OR_RETURN(const auto buckets, table_->ChooseBuckets(options_));
     return Add(buckets, options_.start);
   }
 
@@ -54,7 +54,9 @@ class FetchingScanner final : public LogScanner {
   BucketOffsets positions() const override { return positions_; }
 
  private:
-  bool awaits_partitions() const { return !options_.end && table_->info().is_partitioned(); }
+  bool awaits_partitions() const {
+    return !options_.end && options_.buckets.empty() && table_->info().is_partitioned();
+  }
 
   Status Add(std::span<const Bucket> buckets, LogPosition start) {
     WEIR_ASSIGN_OR_RETURN(BucketOffsets begins, table_->ListOffsets(buckets, start));

@@ -93,13 +93,13 @@ Status AddLastRows(Payload records, int64_t limit, RowCollector& rows) {
 Result<std::unique_ptr<RowScanner>> OpenRowScanner(std::shared_ptr<TableView> table, const ScanOptions& options) {
   WEIR_RETURN_IF_ERROR(RequirePrimaryKey(table->info()));
   WEIR_ASSIGN_OR_RETURN(auto columns, table->FindColumns(options.columns));
-  WEIR_ASSIGN_OR_RETURN(auto buckets, table->ListBuckets(options.partitions));
+  WEIR_ASSIGN_OR_RETURN(auto buckets, table->ChooseBuckets(options));
   return std::make_unique<CursorScanner>(std::move(table), std::move(buckets), std::move(columns));
 }
 
 Result<std::shared_ptr<arrow::RecordBatch>> SampleRows(TableView& table, int32_t limit, const ScanOptions& options) {
   WEIR_ASSIGN_OR_RETURN(auto columns, table.FindColumns(options.columns));
-  WEIR_ASSIGN_OR_RETURN(const auto buckets, table.ListBuckets(options.partitions));
+  WEIR_ASSIGN_OR_RETURN(const auto buckets, table.ChooseBuckets(options));
   RowCollector rows(table, std::move(columns));
   for (const Bucket& bucket : buckets) {
     if (rows.size() >= limit) break;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <thread>
 
 #include "proto/fluss.pb.h"
@@ -202,6 +203,18 @@ Result<std::vector<Bucket>> TableView::ListBuckets(std::span<const std::string> 
     }
   }
   return BucketsOf(groups);
+}
+
+Result<std::vector<Bucket>> TableView::ChooseBuckets(const ScanOptions& options) const {
+  WEIR_ASSIGN_OR_RETURN(const std::vector<Bucket> all, ListBuckets(options.partitions));
+  if (options.buckets.empty()) return all;
+  std::vector<Bucket> chosen;
+  for (const TableBucket& id : std::set(options.buckets.begin(), options.buckets.end())) {
+    const auto found = std::ranges::find(all, id, &Bucket::id);
+    if (found == all.end()) return Error(ErrorCode::kUnknownTableOrBucket, "the scan of {} has no {}", info_->path, id);
+    chosen.push_back(*found);
+  }
+  return chosen;
 }
 
 Result<SharedGroup> TableView::AskForPartition(const std::string& name) const {

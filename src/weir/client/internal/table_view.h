@@ -10,6 +10,7 @@
 
 #include "weir/client/admin.h"
 #include "weir/client/internal/bucket.h"
+#include "weir/client/scanner.h"
 #include "weir/rpc/api_key.h"
 
 namespace weir::pb {
@@ -37,6 +38,8 @@ class TableView {
   Result<std::vector<SharedGroup>> ListGroups(std::span<const std::string> names = {}) const;
   // The same, but a name that does not exist is an error.
   Result<std::vector<Bucket>> ListBuckets(std::span<const std::string> names = {}) const;
+  // Those that a scan is of.
+  Result<std::vector<Bucket>> ChooseBuckets(const ScanOptions& options) const;
   // By partition name, which is empty if the table has no partitions. Remembers what it finds.
   Result<SharedGroup> FindGroup(const std::string& name, bool create);
   void ForgetGroups();

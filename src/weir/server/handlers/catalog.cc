@@ -11,6 +11,8 @@
 #include "weir/schema/names.h"
 #include "weir/server/handlers/catalog_cluster.h"
 #include "weir/server/handlers/control_call.h"
+#include "weir/server/lake_ddl.h"
+#include "weir/server/lake_service.h"
 
 namespace weir {
 namespace {
@@ -97,9 +99,9 @@ Result<pb::ListDatabasesResponse> OnListDatabases(Coordinator& coordinator, cons
 
 // ---- Tables
 
-Result<pb::Empty> OnCreateTable(Coordinator& coordinator, const pb::CreateTableRequest& request) {
+Result<pb::Empty> OnCreateTable(LakeService& lake, const pb::CreateTableRequest& request) {
   WEIR_ASSIGN_OR_RETURN(const TableDescriptor descriptor, ParseTableDescriptor(request.json()));
-  return Answer(coordinator.Change(CreateTable, PathOf(request.path()), descriptor), request.ignore_if_exists(),
+  return Answer(CreateTableAndLake(lake, PathOf(request.path()), descriptor), request.ignore_if_exists(),
                 ErrorCode::kTableAlreadyExist);
 }
 
@@ -118,7 +120,7 @@ Result<NewColumn> ColumnOf(const pb::AlterTableRequest::AddColumn& request) {
   return added;
 }
 
-Result<pb::Empty> OnAlterTable(Coordinator& coordinator, const pb::AlterTableRequest& request) {
+Result<pb::Empty> OnAlterTable(LakeService& lake, const pb::AlterTableRequest& request) {
   if (request.dropped_columns_size() + request.renamed_columns_size() + request.modified_columns_size() > 0) {
     return Error(ErrorCode::kInvalidArgument, "a column can be added, but not dropped, renamed or modified");
   }
@@ -128,7 +130,7 @@ Result<pb::Empty> OnAlterTable(Coordinator& coordinator, const pb::AlterTableReq
     WEIR_ASSIGN_OR_RETURN(changes.added_columns.emplace_back(), ColumnOf(column));
   }
   if (request.has_new_bucket_count()) changes.bucket_count = request.new_bucket_count().count();
-  return Answer(coordinator.Change(AlterTable, PathOf(request.path()), changes), request.ignore_if_missing(),
+  return Answer(AlterTableAndLake(lake, PathOf(request.path()), changes), request.ignore_if_missing(),
                 ErrorCode::kTableNotExist);
 }
 
@@ -149,11 +151,19 @@ Result<pb::ListTablesResponse> OnListTables(Coordinator& coordinator, const pb::
   return response;
 }
 
-Result<pb::TableInfoResponse> OnGetTableInfo(Coordinator& coordinator, const pb::TableRequest& request) {
-  const auto catalog = coordinator.catalog();
+Result<pb::TableInfoResponse> OnGetTableInfo(LakeService& lake, const pb::TableRequest& request) {
+  const auto catalog = lake.coordinator().catalog();
   WEIR_ASSIGN_OR_RETURN(const TableEntry* table, catalog->GetTable(PathOf(request.path())));
   pb::TableInfoResponse response;
   DescribeTable(*table->info, response);
+  const TableOptions& options = table->info->options;
+  if (!options.lake_enabled || !options.lake_format) return response;
+  // A connector makes its own catalogue of the lake from these.
+  TableDescriptor descriptor = table->info->descriptor;
+  for (const auto& [name, value] : lake.PublicSettingsOf(*options.lake_format)) {
+    descriptor.properties[fmt::format("table.datalake.{}.{}", *options.lake_format, name)] = value;
+  }
+  response.set_json(ToJson(descriptor));
   return response;
 }
 
@@ -210,7 +220,8 @@ Result<pb::ListPartitionsResponse> OnListPartitions(Coordinator& coordinator,
 
 }  // namespace
 
-void AddCatalogHandlers(Router& router, Coordinator& coordinator, Executor& pool) {
+void AddCatalogHandlers(Router& router, LakeService& lake, Executor& pool, Executor& table_pool) {
+  Coordinator& coordinator = lake.coordinator();
   const auto add = [&](ApiKey key, auto function) { router[key] = ControlCall(function, coordinator, pool); };
   add(ApiKey::kCreateDatabase, OnCreateDatabase);
   add(ApiKey::kAlterDatabase, OnAlterDatabase);
@@ -219,12 +230,12 @@ void AddCatalogHandlers(Router& router, Coordinator& coordinator, Executor& pool
   add(ApiKey::kGetDatabaseInfo, OnGetDatabaseInfo);
   add(ApiKey::kListDatabases, OnListDatabases);
 
-  add(ApiKey::kCreateTable, OnCreateTable);
-  add(ApiKey::kAlterTable, OnAlterTable);
+  router[ApiKey::kCreateTable] = ControlCall(OnCreateTable, lake, table_pool);
+  router[ApiKey::kAlterTable] = ControlCall(OnAlterTable, lake, table_pool);
+  router[ApiKey::kGetTableInfo] = ControlCall(OnGetTableInfo, lake, pool);
   add(ApiKey::kDropTable, OnDropTable);
   add(ApiKey::kTableExists, OnTableExists);
   add(ApiKey::kListTables, OnListTables);
-  add(ApiKey::kGetTableInfo, OnGetTableInfo);
   add(ApiKey::kGetTableSchema, OnGetTableSchema);
 
   add(ApiKey::kCreatePartition, OnCreatePartition);

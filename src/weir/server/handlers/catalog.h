@@ -5,10 +5,11 @@
 
 namespace weir {
 
-class Coordinator;
 class Executor;
+class LakeService;
 
 // Databases, tables, partitions, metadata, writer ids, cluster health and the latest KV snapshots.
-void AddCatalogHandlers(Router& router, Coordinator& coordinator, Executor& pool);
+// Tables are created and altered in `table_pool`, since that may wait for a warehouse.
+void AddCatalogHandlers(Router& router, LakeService& lake, Executor& pool, Executor& table_pool);
 
 }  // namespace weir

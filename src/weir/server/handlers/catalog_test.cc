@@ -3,7 +3,9 @@
 #include "proto/fluss.pb.h"
 #include "weir/coordinator/testing/test_node.h"
 #include "weir/schema/json.h"
+#include "weir/server/config.h"
 #include "weir/server/handlers/catalog_cluster.h"
+#include "weir/server/lake_service.h"
 
 namespace weir {
 namespace {
@@ -20,7 +22,7 @@ void SetPath(Path& path, const char* table = "t") {
 class CatalogHandlersTest : public ::testing::Test {
  protected:
   CatalogHandlersTest() {
-    AddCatalogHandlers(router, *node.coordinator, loop);
+    AddCatalogHandlers(router, *lake, loop, loop);
     Must(node.Create(partitioned));
     Must(node.coordinator->Change(CreatePartition, partitioned.path, PartitionValues{{"p", "a"}}));
   }
@@ -31,6 +33,9 @@ class CatalogHandlersTest : public ::testing::Test {
   }
 
   TestNode node{{.self = {NodeId(2), "here", 9123}}};
+  ServerConfig config;
+  std::unique_ptr<LakeService> lake =
+      Must(LakeService::Open({config, *node.files, node.clock, *node.store, *node.coordinator, 1, "/scratch"}));
   ManualLoop loop;
   Router router;
 };

@@ -7,6 +7,7 @@
 
 namespace weir {
 
+class LakeService;
 class RemoteStorage;
 class Shards;
 class TieringWork;
@@ -22,6 +23,8 @@ void AddNodeHandlers(Router& router, Coordinator& coordinator, const Properties&
 void AddSnapshotHandlers(Router& router, Coordinator& coordinator, RemoteStorage& remote, Executor& control_pool);
 // `work` is null if the node does not tier.
 void AddTieringStatusHandler(Router& router, const RemoteStorage& remote, const TieringWork* work, Executor& pool);
+// Lake snapshots, and the calls of Fluss's tiering job.
+void AddLakeHandlers(Router& router, LakeService& lake, Executor& control_pool);
 
 struct ProducerRecords {
   MetaStore& store;

@@ -12,7 +12,7 @@
 namespace weir {
 namespace {
 
-// Those that Fluss can change while it runs and that Weir has no use for, besides the family `datalake.`.
+// Those that Fluss can change while it runs and that Weir has no use for.
 constexpr std::string_view kIgnoredNames[] = {"kv.leader-replica.memory-reserved",
                                               "kv.rocksdb.shared-rate-limiter.bytes-per-sec",
                                               "log.retention.roll-active-segment.enabled",
@@ -33,9 +33,7 @@ struct Node {
   }
 };
 
-bool IsIgnored(std::string_view name) {
-  return !IsClusterSetting(name) && (name.starts_with("datalake.") || std::ranges::count(kIgnoredNames, name) > 0);
-}
+bool IsIgnored(std::string_view name) { return std::ranges::count(kIgnoredNames, name) > 0; }
 
 Result<pb::DescribeConfigsResponse> DescribeConfigs(const Node& node, const pb::Empty& /*request*/) {
   const Properties of_cluster = node.coordinator.catalog()->settings().given;
@@ -43,7 +41,7 @@ Result<pb::DescribeConfigsResponse> DescribeConfigs(const Node& node, const pb::
   for (const auto& [key, value] : node.SettingsUnder(of_cluster)) {
     auto& setting = *response.add_settings();
     setting.set_key(key);
-    setting.set_value(value);
+    setting.set_value(ShownValue(key, value));
     setting.set_source(of_cluster.contains(key) ? "DYNAMIC_SERVER_CONFIG" : "INITIAL_SERVER_CONFIG");
   }
   return response;

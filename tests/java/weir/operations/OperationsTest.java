@@ -83,11 +83,15 @@ class OperationsTest extends ClientTest {
     assertRefused(BAD_CONFIG, admin.alterClusterConfigs(List.of(new AlterConfig(format.key(), "x", APPEND))));
     assertThat(dynamicSettings()).isEmpty();
 
-    await(admin.alterClusterConfigs(List.of(format, new AlterConfig("datalake.paimon.metastore", "filesystem", SET))));
-    assertThat(dynamicSettings()).containsExactly(new ConfigEntry(format.key(), "paimon", DYNAMIC_SERVER_CONFIG));
+    AlterConfig metastore = new AlterConfig("datalake.paimon.metastore", "filesystem", SET);
+    await(admin.alterClusterConfigs(List.of(format, metastore)));
+    assertThat(dynamicSettings())
+        .containsExactly(new ConfigEntry(format.key(), "paimon", DYNAMIC_SERVER_CONFIG),
+            new ConfigEntry(metastore.key(), "filesystem", DYNAMIC_SERVER_CONFIG));
     assertThat(client.create(table("id INT")).info().getTableConfig().getDataLakeFormat())
         .contains(DataLakeFormat.PAIMON);
-    await(admin.alterClusterConfigs(List.of(new AlterConfig(format.key(), null, DELETE))));
+    await(admin.alterClusterConfigs(
+        List.of(new AlterConfig(format.key(), null, DELETE), new AlterConfig(metastore.key(), null, DELETE))));
     assertThat(dynamicSettings()).isEmpty();
   }
 

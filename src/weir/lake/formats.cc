@@ -1,0 +1,67 @@
+#include "weir/lake/formats.h"
+
+#include <algorithm>
+
+namespace weir::lake {
+namespace {
+
+constexpr Format kUnwritten{
+    [](const TableInfo&) -> Status { return Error(ErrorCode::kInvalidTable, "this format cannot be written"); },
+    [](CatalogContext) -> Result<std::unique_ptr<Catalog>> {
+      return Error(ErrorCode::kInvalidConfig, "this format cannot be written");
+    }};
+
+bool HasTime(const DataType& type) {
+  return type.kind == TypeKind::kTime ||
+         std::ranges::any_of(type.children, [](const Field& child) { return HasTime(child.type); });
+}
+
+}  // namespace
+
+const Format& FormatOf(LakeFormat format) {
+  switch (format) {
+    case LakeFormat::kPaimon:
+      return kUnwritten;
+
+    case LakeFormat::kIceberg:
+      return kUnwritten;
+
+    case LakeFormat::kLance:
+      return kUnwritten;
+
+    case LakeFormat::kHudi:
+      break;
+  }
+  return kUnwritten;
+}
+
+std::vector<std::string> ConnectorWarnings(const TableInfo& table) {
+  const std::vector<Field>& columns = table.schema().columns;
+  const LakeFormat format = table.options.lake_format.value_or(LakeFormat::kPaimon);
+  if (format == LakeFormat::kLance) return {"Flink's connector refuses to read a table that is tiered to Lance"};
+  if (format == LakeFormat::kHudi) return {"the 0.9.1 clients and connectors cannot open a table whose format is Hudi"};
+
+  std::vector<std::string> warnings;
+  for (const int32_t key : table.partition_key) {
+    if (columns[key].type.kind == TypeKind::kString || columns[key].type.kind == TypeKind::kChar) continue;
+    warnings.push_back(
+        fmt::format("the partition key '{}' is not a string, so a union read by Flink's 0.9.1 connector "
+                    "can return tiered rows twice, or fail; read `$lake` instead",
+                    columns[key].name));
+  }
+  if (format != LakeFormat::kIceberg) return warnings;
+  if (table.has_primary_key()) {
+    warnings.emplace_back(
+        "a batch union read of an Iceberg primary-key table fails in Flink while any change is not yet tiered; read it "
+        "in streaming mode, or read `$lake`");
+  }
+  for (const Field& column : columns) {
+    if (!HasTime(column.type)) continue;
+    warnings.push_back(
+        fmt::format("a union read by Flink's 0.9.1 connector misreads the Iceberg TIME in '{}'; read `$lake` instead",
+                    column.name));
+  }
+  return warnings;
+}
+
+}  // namespace weir::lake
