@@ -38,6 +38,11 @@ Status CheckLakeTakes(LakeService& lake, const Catalog& catalog, const TableInfo
     return Error(ErrorCode::kInvalidTable, "'{}' cannot be true, because the server's datalake.enabled is false",
                  option::kLakeEnabled);
   }
+  if (table.options.lake_historical_partition) {
+    return Error(ErrorCode::kInvalidConfig,
+                 "'{}' cannot be true, because Weir serves no lookups or writes from the lake",
+                 option::kLakeHistoricalPartition);
+  }
   WEIR_RETURN_IF_ERROR(lake::FormatOf(FormatOf(table)).check_table(table));
   WEIR_RETURN_IF_ERROR(CheckNameIsFree(lake, catalog, table));
   WEIR_ASSIGN_OR_RETURN(lake::Catalog* const warehouse, lake.CatalogOf(FormatOf(table)));

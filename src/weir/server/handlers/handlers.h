@@ -7,6 +7,7 @@
 
 namespace weir {
 
+class Coordinator;
 class LakeService;
 class RemoteStorage;
 class Shards;
