@@ -17,8 +17,16 @@ find_library(LZ4_LIBRARY lz4 REQUIRED)
 add_library(lz4::frame INTERFACE IMPORTED)
 target_link_libraries(lz4::frame INTERFACE ${LZ4_LIBRARY})
 
-# Arrow brings the AWS SDK for S3, and has no way to ask it for a token.
+# Arrow brings the SDKs of AWS and Azure, and has no way to ask them for a token or a conditional write.
 find_library(AWS_CORE_LIBRARY aws-cpp-sdk-core REQUIRED)
 find_library(AWS_STS_LIBRARY aws-cpp-sdk-sts REQUIRED)
-add_library(aws::sts INTERFACE IMPORTED)
-target_link_libraries(aws::sts INTERFACE ${AWS_STS_LIBRARY} ${AWS_CORE_LIBRARY})
+find_library(AWS_S3_LIBRARY aws-cpp-sdk-s3 REQUIRED)
+find_library(AWS_CRT_LIBRARY aws-crt-cpp REQUIRED)
+add_library(aws::sdk INTERFACE IMPORTED)
+target_link_libraries(aws::sdk INTERFACE ${AWS_S3_LIBRARY} ${AWS_STS_LIBRARY} ${AWS_CORE_LIBRARY} ${AWS_CRT_LIBRARY})
+
+find_library(AZURE_CORE_LIBRARY azure-core REQUIRED)
+find_library(AZURE_COMMON_LIBRARY azure-storage-common REQUIRED)
+find_library(AZURE_BLOBS_LIBRARY azure-storage-blobs REQUIRED)
+add_library(azure::blobs INTERFACE IMPORTED)
+target_link_libraries(azure::blobs INTERFACE ${AZURE_BLOBS_LIBRARY} ${AZURE_COMMON_LIBRARY} ${AZURE_CORE_LIBRARY})

@@ -36,6 +36,7 @@ Result<Found> SetS3(S3Settings& s3, Text spelling, Text text) {
   if (name == "region" || name == "endpoint.region") return Take(s3.region, text);
   if (name == "access.key") return Take(s3.access_key, text, Found::kSecret);
   if (name == "secret.key") return Take(s3.secret_key, text, Found::kSecret);
+  if (name == "session.token") return Take(s3.session_token, text, Found::kSecret);
   if (name == "assumed.role.arn") return Take(s3.role_arn, text);
   if (name == "assumed.role.sts.endpoint") return Take(s3.sts_endpoint, text);
   if (name != "path.style.access") return Found::kUnknown;

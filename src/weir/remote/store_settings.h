@@ -25,6 +25,7 @@ struct S3Settings {
   std::string region = "us-east-1";
   std::string access_key;
   std::string secret_key;
+  std::string session_token;
   bool path_style = false;
   std::string role_arn;
   std::string sts_endpoint;
@@ -33,6 +34,7 @@ struct S3Settings {
 struct AzureSettings {
   std::string endpoint;  // In place of the account's own.
   std::string account_key;
+  std::string sas_token;
   std::string client_id;
   std::string client_secret;
   std::string token_endpoint;  // It names the tenant.

@@ -225,7 +225,10 @@ Status MemoryFileSystem::Rename(const std::string& from, const std::string& to) 
 }
 
 Status MemoryFileSystem::Link(const std::string& existing, const std::string& added) {
-  return disk_->Apply(Change::kFolder, added, [&] { return disk_->Add(added, disk_->Find(existing)); });
+  return disk_->Apply(Change::kFolder, added, [&]() -> Status {
+    if (disk_->Find(added)) return Error(ErrorCode::kStorage, "cannot link {}: it exists", added);
+    return disk_->Add(added, disk_->Find(existing));
+  });
 }
 
 Status MemoryFileSystem::Remove(const std::string& path) {

@@ -43,7 +43,7 @@ class Location {
   Result<std::vector<ObjectInfo>> List() const;
   // The files at any depth, by their paths from here, in order.
   Result<std::vector<ObjectInfo>> ListAll() const;
-  // Nothing there is no failure.
+  // Of a file. Nothing there is no failure.
   Status Remove() const;
   // Moves a file, or a folder with all in it, within its store, and merges a folder into one that is there. It is not
   // atomic, but can be repeated after a crash: nothing there is no failure.
@@ -58,10 +58,12 @@ class Location {
 // The stores that one set of credentials reaches. Thread-safe.
 class Storage {
  public:
-  Storage(FileSystem& files, StoreSettings settings) : files_(files), settings_(std::move(settings)) {}
+  // If `warehouse` is a folder that has been seen and then goes, as with its disk, calls under it fail rather than find
+  // it empty. A bucket or a container that is gone always fails.
+  Storage(FileSystem& files, StoreSettings settings, const std::optional<std::string>& warehouse = std::nullopt);
 
-  // An absolute path, `file:/path`, `file:///path`, or what StoreUri takes. It does no I/O, and fails with
-  // kInvalidConfig.
+  // A path, `file:/path`, `file:///path`, or what StoreUri takes. A relative path is made absolute. It does no I/O, and
+  // fails with kInvalidConfig.
   Result<Location> Locate(std::string_view uri);
 
   const StoreSettings& settings() const { return settings_; }
@@ -69,6 +71,7 @@ class Storage {
  private:
   FileSystem& files_;
   const StoreSettings settings_;
+  std::string warehouse_folder_;  // Empty if there is none.
   std::mutex mutex_;
   std::map<std::string, std::unique_ptr<ObjectStore>> stores_;
 };
