@@ -19,3 +19,8 @@ weir_fuzz_target(descriptor weir_record_testing)
 weir_fuzz_target(bitmap weir_record_testing roaring::roaring)
 set(merge ${PROJECT_SOURCE_DIR}/src/weir/kv/merge)
 target_sources(bitmap_fuzz PRIVATE ${merge}/bitmap32.cc ${merge}/bitmap64.cc)
+
+# Likewise of the lake.
+weir_fuzz_target(avro Arrow::arrow_shared nlohmann_json::nlohmann_json)
+set(weir ${PROJECT_SOURCE_DIR}/src/weir)
+target_sources(avro_fuzz PRIVATE ${weir}/lake/files/avro.cc ${weir}/lake/files/avro_schema.cc ${weir}/remote/object_store.cc)
