@@ -4,8 +4,8 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_join.h>
 #include <absl/strings/strip.h>
-#include <fmt/ranges.h>
 
 namespace weir::lake {
 namespace {
@@ -94,7 +94,7 @@ Status Choose(LakeFormat format, Properties& settings, const std::string& name, 
   absl::AsciiStrToLower(&choice);
   if (std::ranges::count(served, choice) > 0) return {};
   return Error(kInvalid, "datalake.{}.{}: Weir cannot use a catalogue of the kind '{}'; choose {}", format, name,
-               choice, fmt::join(served, " or "));
+               choice, absl::StrJoin(served, " or "));
 }
 
 Status ChooseIcebergCatalog(Properties& settings) {
