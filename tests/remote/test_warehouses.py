@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.remote.conftest import BUCKET
+from tests.support.places import BUCKET
 from tools.project import build, build_folder
 
 BUILD_SECONDS = 1800
