@@ -14,7 +14,7 @@ SHORT_HISTORY = {
         "iceberg.history.expire.max-snapshot-age-ms": "1",
         "iceberg.write.metadata.previous-versions-max": "3",
     },
-    "lance": {},
+    "lance": {"lance.auto_cleanup.retain_versions": "3", "lance.auto_cleanup.older_than": "0s"},
     "hudi": {"hudi.hoodie.clean.commits.retained": "3"},
 }
 MAINTAINED = {"datalake.auto-compaction": "true", "datalake.auto-expire-snapshot": "true", "datalake.freshness": "10ms"}

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "weir/lake/lance/lance.h"
+
 namespace weir::lake {
 namespace {
 
@@ -27,7 +29,7 @@ const Format& FormatOf(LakeFormat format) {
       return kUnwritten;
 
     case LakeFormat::kLance:
-      return kUnwritten;
+      return lance::kFormat;
 
     case LakeFormat::kHudi:
       break;
