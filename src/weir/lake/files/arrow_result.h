@@ -18,4 +18,14 @@ Result<T> FromArrow(arrow::Result<T> result) {
   return std::move(result).ValueUnsafe();
 }
 
+// Runs `call`, which returns an arrow::Status and uses the parts of Parquet that throw.
+template <typename Call>
+Status FromThrowing(Call call) {
+  try {
+    return FromArrow(call());
+  } catch (const std::exception& failure) {
+    return Error(ErrorCode::kCorruptRecord, "{}", failure.what());
+  }
+}
+
 }  // namespace weir::lake

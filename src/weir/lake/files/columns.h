@@ -13,6 +13,9 @@ namespace weir::lake {
 
 using Batch = std::shared_ptr<arrow::RecordBatch>;
 
+// Where, in a field's metadata, Arrow keeps its id.
+inline constexpr std::string_view kFieldIdKey = "PARQUET:field_id";
+
 // The field with the id that Parquet is to give it.
 std::shared_ptr<arrow::Field> WithFieldId(const std::shared_ptr<arrow::Field>& field, int32_t id);
 
@@ -26,11 +29,11 @@ Result<Batch> Conform(const std::shared_ptr<arrow::Schema>& schema,
 // The columns of the rows, and then those of the bucket (int32), the offset and the time.
 Result<arrow::ArrayVector> WithSystemColumns(const Changes& changes, BucketId bucket);
 
-// The rows at those places, of any types, in that order.
+// The rows at those places, of any types, in that order. Consecutive ones are a slice, and not a copy.
 Result<Batch> TakeRows(const Batch& rows, std::span<const int64_t> places);
 // Of at least one batch.
 Result<Batch> Concatenate(std::span<const Batch> batches);
-// What it holds in memory.
+// What its rows take in memory: of a slice, not the whole that it keeps alive.
 size_t SizeBytesOf(const arrow::RecordBatch& rows);
 
 }  // namespace weir::lake

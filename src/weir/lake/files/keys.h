@@ -33,12 +33,13 @@ class Keys {
   std::vector<size_t> ends_;
 };
 
-// The reader's next changes, as one, up to about `size_bytes`. Nothing at its end.
+// The reader's next changes, as one, up to about `size_bytes`. Nothing at its end, which it may ask
+// the reader for more than once.
 Result<std::optional<Changes>> Gather(ChangeReader& reader, size_t size_bytes);
 
 // Merges runs of one schema, each in key order with one row a key, into one such run. Of a key's rows, the one with the
 // highest value in the int64 column `sequence_column` stays, or with no such column the one from the last run. It holds
-// a batch of each run.
+// a batch of each run. A run that is out of order is kCorruptRecord.
 std::unique_ptr<BatchReader> MergeByKey(std::vector<std::unique_ptr<BatchReader>> runs,
                                         std::vector<int32_t> key_columns, std::optional<int32_t> sequence_column);
 

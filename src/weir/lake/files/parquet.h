@@ -26,6 +26,9 @@ struct ColumnSummary {
   // Absent if the column is nested, or has only nulls and NaNs. NaNs are left out, and -0 is below 0.
   std::optional<Bound> lowest;
   std::optional<Bound> highest;
+
+  // Takes in more of the column.
+  void Add(const arrow::Array& column);
 };
 
 struct FileSummary {
@@ -39,6 +42,7 @@ struct ParquetOptions {
   size_t row_group_bytes = size_t{16} << 20;  // Encoded, and held in memory until it is full.
   bool int96_nanos = false;                   // Stores the timestamp[ns] columns, and only those, as INT96.
   bool fixed_decimals = false;                // Otherwise those of up to 9 digits are INT32, and of up to 18 INT64.
+  bool summarises = true;                     // Otherwise FileSummary has no columns.
   Properties footer;
 };
 
@@ -72,6 +76,7 @@ class BatchReader {
 
 // Every row of a file by any writer, in order and in small batches, conformed to `schema`. It reads only those columns,
 // which are found by their field ids where both sides have them, and else by name. One that the file lacks is null.
+// A file that is missing or damaged is kCorruptRecord, and a failure of its store stays what it is.
 Result<std::unique_ptr<BatchReader>> ReadParquet(const Location& file, uint64_t size_bytes,
                                                  std::shared_ptr<arrow::Schema> schema);
 
