@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "weir/lake/iceberg/iceberg.h"
 #include "weir/lake/lance/lance.h"
 
 namespace weir::lake {
@@ -26,7 +27,7 @@ const Format& FormatOf(LakeFormat format) {
       return kUnwritten;
 
     case LakeFormat::kIceberg:
-      return kUnwritten;
+      return iceberg::kFormat;
 
     case LakeFormat::kLance:
       return lance::kFormat;
