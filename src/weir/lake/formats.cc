@@ -4,6 +4,7 @@
 
 #include "weir/lake/iceberg/iceberg.h"
 #include "weir/lake/lance/lance.h"
+#include "weir/lake/paimon/paimon.h"
 
 namespace weir::lake {
 namespace {
@@ -24,7 +25,7 @@ bool HasTime(const DataType& type) {
 const Format& FormatOf(LakeFormat format) {
   switch (format) {
     case LakeFormat::kPaimon:
-      return kUnwritten;
+      return paimon::kFormat;
 
     case LakeFormat::kIceberg:
       return iceberg::kFormat;
