@@ -7,8 +7,9 @@ from datetime import datetime, timedelta
 import pytest
 
 from tests.support.harness import BIGINT, INT, STRING
-from tests.support.lake import streamed_records, streamed_rows
+from tests.support.lake import KEYED_FORMATS, streamed_records, streamed_rows
 from tests.support.rows import SYSTEM_COLUMNS, assert_same_rows
+from tools.lake_readers import FORMATS
 
 COLUMNS = {"name": STRING, "id": INT, "region": STRING, "day": STRING, "version": BIGINT}
 PARTITIONS = [("eu", "mon"), ("us", "mon")]
@@ -45,7 +46,7 @@ KEYED = {
 }
 CASES = [
     pytest.param(format, kind, id=f"{format}-{name}")
-    for format in ("paimon", "iceberg", "lance", "hudi")
+    for format in FORMATS
     for name, kind in (LOGS if format == "lance" else LOGS | KEYED).items()
 ]
 
@@ -100,7 +101,7 @@ async def test_the_lake_has_the_rows_of_a_streaming_read(lake, kind):
         assert_same_rows(lake.rows(table), expected, f"the lake of {table.path}")
 
 
-@pytest.mark.parametrize("lake_format", ["paimon", "iceberg", "hudi"])
+@pytest.mark.parametrize("lake_format", KEYED_FORMATS)
 async def test_a_row_carries_the_bucket_offset_and_time_of_its_last_change(lake, keyed):
     table = await lake.create(key=["id"] if keyed else None, bucket_count=3, bucket_keys=["id"])
     for round in (1, 2):
@@ -114,7 +115,7 @@ async def test_a_row_carries_the_bucket_offset_and_time_of_its_last_change(lake,
     assert_same_rows(lake.rows(table, ["id", "name", *SYSTEM_COLUMNS]), expected)
 
 
-@pytest.mark.parametrize("lake_format", ["paimon", "iceberg", "hudi"])
+@pytest.mark.parametrize("lake_format", KEYED_FORMATS)
 async def test_a_table_can_lose_every_row_and_get_the_same_keys_again(lake):
     table = await lake.create(key=["id"], bucket_count=2)
     for name in ("first", "second"):
@@ -124,7 +125,7 @@ async def test_a_table_can_lose_every_row_and_get_the_same_keys_again(lake):
         assert await lake.check(table) == []
 
 
-@pytest.mark.parametrize("lake_format", ["paimon", "iceberg", "hudi"])
+@pytest.mark.parametrize("lake_format", KEYED_FORMATS)
 async def test_offsets_that_hold_no_change_are_tiered_too(lake):
     table = await lake.create(key=["id"], options={"merge-engine": "first_row"})
     for name in ("kept", "ignored"):
@@ -133,7 +134,7 @@ async def test_offsets_that_hold_no_change_are_tiered_too(lake):
     assert lake.snapshot(table).offsets == {(None, 0): 2} and lake.rows(table) == [(1, "kept")]
 
 
-@pytest.mark.parametrize("lake_format", ["paimon", "iceberg", "hudi"])
+@pytest.mark.parametrize("lake_format", KEYED_FORMATS)
 async def test_numbers_that_the_server_gives_to_rows_reach_the_lake(lake):
     table = await lake.create({"name": STRING, "number": BIGINT}, ["name"], auto_increment="number")
     await table.upsert(*({"name": name} for name in "abca"), targets=["name"])

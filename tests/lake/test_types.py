@@ -9,8 +9,10 @@ import pytest
 from fluss import ErrorCode, FlussError
 
 from tests.support.harness import BIGINT, INT, STRING
+from tests.support.lake import KEYED_FORMATS
 from tests.support.rows import assert_same_rows
 from tests.support.values import NESTED, SCALARS, decimals
+from tools.lake_readers import FORMATS
 
 FAMILIES = SCALARS | NESTED
 PARTS = ("a", "b")
@@ -31,7 +33,7 @@ def holds(format, kind):
 
 
 def cases():
-    for format, (name, family) in product(("paimon", "iceberg", "lance", "hudi"), FAMILIES.items()):
+    for format, (name, family) in product(FORMATS, FAMILIES.items()):
         if held := {kind: values for kind, values in family.items() if holds(format, kind)}:
             yield pytest.param(format, held, id=f"{format}-{name}")
 
@@ -110,25 +112,28 @@ async def test_the_finest_ticks_of_a_timestamp_are_kept(lake):
         assert found[f"c{index}"].cast(kind).cast(BIGINT).to_pylist() == ticks, kind
 
 
+FLOATS = [pa.float32(), pa.float64()]
+NO_KEYS = {
+    "paimon": [],
+    "iceberg": [*FLOATS, pa.bool_(), pa.int8(), pa.int16(), *(pa.timestamp(unit, "UTC") for unit in ("s", "ms", "us"))],
+    "hudi": [pa.binary(), pa.binary(4)],
+}
+
+
 def key_values(format):
-    """By type. The format's hash takes no other type, whether the lake is on or not."""
+    """By type."""
     kinds = {kind: values for name, family in SCALARS.items() if name != "decimal" for kind, values in family.items()}
     kinds |= {pa.decimal128(precision, 2): decimals(precision, 2) for precision in (9, 18, 38)}
-    unhashed = {
-        "paimon": [],
-        "iceberg": [pa.bool_(), pa.int8(), pa.int16(), *(pa.timestamp(unit, "UTC") for unit in ("s", "ms", "us"))],
-        "hudi": [pa.binary(), pa.binary(4)],
-    }[format]
     if format == "iceberg":  # pyfluss will not hash a key of no bytes.
         kinds |= {kind: list(filter(None, kinds[kind])) for kind in (STRING, pa.binary())}
     return {
         kind: list({repr(value): value for value in values if len(repr(value)) < 10_000}.values())
         for kind, values in kinds.items()
-        if holds(format, kind) and kind not in unhashed
+        if holds(format, kind) and kind not in NO_KEYS[format]
     }
 
 
-@pytest.mark.parametrize("lake_format", ["paimon", "iceberg", "hudi"])
+@pytest.mark.parametrize("lake_format", KEYED_FORMATS)
 async def test_an_update_finds_its_row_by_a_key_of_any_type(lake, subtests):
     keys = key_values(lake.format)
     tables = {
@@ -144,7 +149,14 @@ async def test_an_update_finds_its_row_by_a_key_of_any_type(lake, subtests):
             assert len(await lake.check(table)) == len(keys[kind])
 
 
-@pytest.mark.parametrize("lake_format", ["paimon", "iceberg", "hudi"])
+@pytest.mark.parametrize("lake_format", [format for format, kinds in NO_KEYS.items() if kinds])
+async def test_a_key_of_a_type_that_the_format_cannot_hash_is_refused_by_name(lake):
+    for kind in NO_KEYS[lake.format]:
+        with pytest.raises(FlussError, match="'misfit'"):
+            await lake.create({"misfit": kind, "n": INT}, ["misfit"])
+
+
+@pytest.mark.parametrize("lake_format", KEYED_FORMATS)
 async def test_keys_of_several_columns_are_not_confused_by_what_could_join_them(lake):
     columns = {"id": INT, "a": STRING, "b": STRING, "price": pa.decimal128(9, 2), "n": INT}
     table = await lake.create(columns, ["b", "id", "a"], bucket_keys=["id"])
@@ -170,12 +182,7 @@ PARTITIONS = {
     pa.timestamp("ms"): [datetime(2024, 2, 29), datetime(2024, 2, 29, 1, 2, 3, 450_000)],
     pa.timestamp("us", "UTC"): [datetime(2024, 2, 29, 1, 2, 3, 456_789, UTC)],
 }
-PARTITION_TYPES = {
-    "paimon": list(PARTITIONS),
-    "iceberg": list(PARTITIONS),
-    "lance": list(PARTITIONS),
-    "hudi": list(PARTITIONS),
-}
+NO_PARTITIONS = {"paimon": [], "iceberg": FLOATS, "lance": [], "hudi": []}
 
 
 async def test_a_partition_key_of_any_type_is_read_back_or_refused_by_name(lake, subtests):
@@ -184,7 +191,7 @@ async def test_a_partition_key_of_any_type_is_read_back_or_refused_by_name(lake,
         key = ["id", "place"] if lake.holds_keys else None
         created = lake.create({"id": INT, "place": kind}, key, name=f"t{index}", partition_keys=["place"])
         with subtests.test(str(kind)):
-            if kind in PARTITION_TYPES[lake.format]:
+            if kind not in NO_PARTITIONS[lake.format]:
                 tables[kind] = await created
                 await lake.loaded(tables[kind]).write(*enumerate(values))  # Which creates the partitions.
             else:
