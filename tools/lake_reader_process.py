@@ -50,6 +50,7 @@ def azurite_properties(place: SimpleNamespace) -> dict[str, str]:
     PyArrowFileIO.parse_location = staticmethod(parse_location)
     endpoint = urlparse(place.access["weir.remote.azure.endpoint"])
     properties = {
+        "py-io-impl": "pyiceberg.io.pyarrow.PyArrowFileIO",
         "adls.account-name": (urlparse(place.folder).hostname or "").partition(".")[0],
         "adls.account-key": place.access["fs.azure.account.key"],
     }

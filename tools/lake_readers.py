@@ -19,7 +19,7 @@ from tools.python_environment import python_environment
 ANSWER_TIMEOUT_S = 150
 PACKAGES = {
     "paimon": ["pypaimon==2.1.0", "pyarrow==19.0.1"],
-    "iceberg": ["pyiceberg==0.12.0", "pyarrow==27.0.0"],
+    "iceberg": ["pyiceberg==0.12.0", "pyarrow==27.0.0", "packaging==26.4"],
     "lance": ["pylance==15.0.0", "pyarrow==27.0.0"],
     "hudi": ["hudi==0.5.0", "pyarrow==27.0.0"],
 }

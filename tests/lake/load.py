@@ -70,3 +70,5 @@ class Load:
         """Once tiering is quiet, the lake has each row once."""
         self.lake.await_quiet(self.table)
         assert_same_rows(self.lake.rows(self.table), self.rows.items())
+        if self.lake.format == "iceberg":  # Without a catalog, pyiceberg trusts version-hint.text.
+            assert_same_rows(self.lake.rows(self.table, catalog=False), self.rows.items(), "the table's folder")

@@ -12,8 +12,8 @@ from fluss import OffsetSpec
 from tests.lake.gate import Gate, Verdict, compile_library
 from tests.lake.load import Load
 from tests.support.harness import eventually
-from tests.support.lake import KEYED_FORMATS
-from tests.support.raw import wait_until
+from tests.support.lake import EAGER_EXPIRY, KEYED_FORMATS
+from tests.support.raw import named, wait_until
 from tools.cluster import Cluster
 from tools.lake_progress import untiered
 from tools.lake_readers import FORMATS
@@ -197,7 +197,7 @@ async def test_a_death_between_a_commit_and_its_registration_leaves_each_row_onc
     await hold(load, gate, after_commit)
     assert load.lake.snapshot(load.table) == registered
     kill(gate)
-    assert load.lake.rows(load.table, catalog=False) != sorted(load.before.items())
+    load.check_unfinished()
     await restart(load)
     await check_and_go_on(load)
 
@@ -233,26 +233,21 @@ async def test_the_files_of_a_commit_that_never_was_are_removed_and_no_others(st
 @cases(lambda *case: case in [("paimon", False, "folder"), ("iceberg", True, "s3")])
 async def test_rows_outlive_their_ttl_while_the_lake_is_down_and_writes_go_on(start_load, gate):
     """Remote storage is not down, so only the lake holds the log back."""
-    often = dict.fromkeys(["log.retention.check-interval", "remote.log.task-interval-duration"], "50ms")
-    load = await start_load(often | {"kv.snapshot.interval": "50ms"}, {"log.ttl": "100ms"})
+    load = await start_load(EAGER_EXPIRY, {"log.ttl": "100ms"})
     lake, table = load.lake, load.table
-    witness = await lake.db.create({"id": table.raw.arrow_schema[0].type}, name="witness", options={"log.ttl": "100ms"})
-
-    async def has_expired(table):
-        return await table.offsets(OffsetSpec.earliest()) == await table.offsets()
-
+    witness = await lake.create(name="witness", options={"log.ttl": "100ms", "datalake.enabled": "false"})
     tiered = lake.snapshot(table)
     gate.rule = lambda step: Verdict.FAIL if f"/{lake.format}/fluss" in step.path else Verdict.PASS
     for round in range(3):
         await load.write()
-        await witness.append((round,))
-        await eventually(lambda: has_expired(witness), "younger rows of a table with no lake to expire")
+        await witness.append(*named([round]))
+        await eventually(witness.has_expired, "younger rows of a table with no lake to expire")
     wait_until(lambda: "to the lake will be tried again" in lake.server.log(), "the failure to be logged")
     assert lake.snapshot(table) == tiered
     assert all(first <= tiered.offsets[None, at] for at, first in (await table.offsets(OffsetSpec.earliest())).items())
     gate.open()
     load.check()
-    await eventually(lambda: has_expired(table), "the rows to expire at last")
+    await eventually(table.has_expired, "the rows to expire at last")
 
 
 @cases(one_a_format)
@@ -260,8 +255,6 @@ async def test_the_files_of_a_table_that_is_written_without_end_do_not_pile_up(s
     load = await start_load()
     await load.write_and_wait(40)
     load.check()
-    if load.lake.format == "hudi" and not load.table.info.has_primary_key():
-        return
     assert sum(name.endswith(DATA_FILES) for name in load.lake.files(load.table)) <= 30
 
 

@@ -3,10 +3,10 @@
 import os
 
 import pytest
-from fluss import ErrorCode, FlussError, OffsetSpec
+from fluss import ErrorCode, FlussError
 
 from tests.support.harness import BIGINT, ID_NAME, INT, STRING, eventually, refused
-from tests.support.lake import EACH_KIND, KEYED_FORMATS
+from tests.support.lake import EACH_KIND, EAGER_EXPIRY, KEYED_FORMATS
 from tests.support.raw import named, wait_until
 from tests.support.rows import own_columns
 
@@ -88,20 +88,15 @@ async def test_tiering_that_is_switched_off_and_on_again_goes_on_where_it_was(la
 @keyed_formats
 async def test_a_table_whose_changelog_was_trimmed_while_tiering_was_off_is_tiered_from_its_rows(start_lake):
     """Once before it was ever on, and once with rows in the lake that have since been updated or deleted."""
-    eager = {"kv.snapshot.interval": "50ms", "log.retention.check-interval": "50ms"}
-    lake = await start_lake(eager | {"remote.log.task-interval-duration": "50ms"})
+    lake = await start_lake(EAGER_EXPIRY)
     table = await lake.create(key=["id"], options=OFF | {"log.ttl": "100ms"}, bucket_count=2)
     rows = {}
-
-    async def is_trimmed():
-        return await table.offsets(OffsetSpec.earliest()) == await table.offsets()
-
     for round in (1, 2):
         written = [(id, f"round {round}") for id in range(0, 20 * round, round)]
         await table.upsert(*written)
         await table.delete({"id": round}, {"id": 3 + 2 * round})
         rows = {id: name for id, name in (rows | dict(written)).items() if id not in (round, 3 + 2 * round)}
-        await eventually(is_trimmed, "the changelog to expire")
+        await eventually(table.has_expired, "the changelog to expire")
         lake.alter(table, {"datalake.enabled": "true"})
         lake.await_quiet(table)
         assert lake.rows(table) == sorted(rows.items())

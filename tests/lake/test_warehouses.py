@@ -51,11 +51,12 @@ async def test_a_format_can_have_its_own_credentials_and_no_secret_is_ever_shown
     await table.append(*named(range(3)))
     assert await lake.check(table) == named(range(3))
 
-    properties = table.info.get_properties()
+    properties = (await lake.db.admin.get_table_info(table.path)).get_properties()
     assert properties[f"table.{WAREHOUSE_SETTINGS[lake_format]}"] == lake.warehouse
     assert properties[f"table.datalake.{lake_format}.{CREDENTIALS[lake_format][2]}"] == s3.access["s3.endpoint"]
     shown = {
-        "GetTableInfo": str(properties | table.info.get_custom_properties()),
+        "GetTableInfo": str(properties),
+        "the metadata": str(table.info.get_properties() | table.info.get_custom_properties()),
         "the settings": lake.commands().run("admin", "settings").stdout,
         "the log": lake.server.log(),
     }

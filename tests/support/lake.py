@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
+from fluss import OffsetSpec
 
+from tests.support.archive import EAGER
 from tests.support.commands import Commands
 from tests.support.harness import DEADLINE_S, ID_NAME, Database, Table, open_connection
 from tests.support.places import file_sizes
@@ -20,6 +22,8 @@ KEYED_FORMATS = [format for format in FORMATS if format != "lance"]
 # For the parameters `lake_format` and `key`.
 EACH_KIND = [pytest.param(format, None, id=f"{format}-log") for format in FORMATS]
 EACH_KIND += [pytest.param(format, ["id"], id=f"{format}-keyed") for format in KEYED_FORMATS]
+# With these, whatever may be trimmed or dropped soon is.
+EAGER_EXPIRY = EAGER | {"log.retention.check-interval": "50ms", "auto-partition.check.interval": "50ms"}
 WAREHOUSE_SETTINGS = {
     "paimon": "datalake.paimon.warehouse",
     "iceberg": "datalake.iceberg.warehouse",
@@ -58,7 +62,16 @@ async def streamed_rows(table):
     return normal_rows(rows.values())
 
 
-class LoadedTable(Table):
+class LakeTable(Table):
+    def scan(self, columns=None):
+        """Rows from before a column was added have a null in it."""
+        return super().scan(columns).with_fixed_schema(True)
+
+    async def has_expired(self):
+        return await self.offsets(OffsetSpec.earliest()) == await self.offsets()
+
+
+class LoadedTable(LakeTable):
     """Writes through the `weir` commands, for the tables that pyfluss cannot write."""
 
     def __init__(self, table, commands):
@@ -204,4 +217,4 @@ class Lake:
         """pyfluss writes only Arrow logs, and does not know how Hudi hashes a key."""
         hudi_key = self.format == "hudi" and table.info.get_bucket_keys()
         other_log = table.info.get_properties().get("table.log.format", "ARROW") != "ARROW"
-        return self.loaded(table) if hudi_key or other_log else table
+        return self.loaded(table) if hudi_key or other_log else LakeTable(table.admin, table.raw)
