@@ -1,5 +1,7 @@
 #include "weir/server/lake_ddl.h"
 
+#include <thread>
+
 #include "weir/base/logging.h"
 #include "weir/coordinator/coordinator.h"
 #include "weir/lake/formats.h"
@@ -16,6 +18,9 @@ using SharedTable = std::shared_ptr<const TableInfo>;
 
 // The tierer may be changing the lake table at the same moment.
 constexpr int kOpenAttempts = 3;
+// A node that has just started, or has just been given the warehouse, leaves its marker within this time.
+constexpr int kMarkerAttempts = 20;
+constexpr Milliseconds kMarkerPause{250};
 
 LakeFormat FormatOf(const TableInfo& table) { return table.options.lake_format.value_or(LakeFormat::kPaimon); }
 
@@ -33,6 +38,14 @@ Status CheckNameIsFree(const LakeService& lake, const Catalog& catalog, const Ta
   return {};
 }
 
+Status AwaitShared(LakeService& lake, LakeFormat format) {
+  for (int attempt = 1;; ++attempt) {
+    Status shared = lake.CheckShared(format);
+    if (shared.ok() || shared.error().code() != ErrorCode::kInvalidConfig || attempt == kMarkerAttempts) return shared;
+    std::this_thread::sleep_for(kMarkerPause);
+  }
+}
+
 Status CheckLakeTakes(LakeService& lake, const Catalog& catalog, const TableInfo& table) {
   if (!lake.parts().config.lake.enabled) {
     return Error(ErrorCode::kInvalidTable, "'{}' cannot be true, because the server's datalake.enabled is false",
@@ -46,7 +59,7 @@ Status CheckLakeTakes(LakeService& lake, const Catalog& catalog, const TableInfo
   WEIR_RETURN_IF_ERROR(lake::FormatOf(FormatOf(table)).check_table(table));
   WEIR_RETURN_IF_ERROR(CheckNameIsFree(lake, catalog, table));
   WEIR_ASSIGN_OR_RETURN(lake::Catalog* const warehouse, lake.CatalogOf(FormatOf(table)));
-  WEIR_RETURN_IF_ERROR(lake.CheckShared(FormatOf(table)));
+  WEIR_RETURN_IF_ERROR(AwaitShared(lake, FormatOf(table)));
   return warehouse->CheckAvailable(table);
 }
 

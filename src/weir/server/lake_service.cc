@@ -32,7 +32,8 @@ struct SharedPlace {
 }  // namespace
 
 struct LakeService::Warehouse {
-  Warehouse(FileSystem& files, StoreSettings credentials) : storage(files, std::move(credentials)) {}
+  Warehouse(FileSystem& files, StoreSettings credentials, const std::optional<std::string>& path)
+      : storage(files, std::move(credentials), path) {}
 
   lake::Storage storage;
   Properties public_settings;
@@ -94,8 +95,9 @@ Result<std::unique_ptr<LakeService::Warehouse>> LakeService::MakeWarehouse(LakeF
   WEIR_ASSIGN_OR_RETURN(Properties settings, lake::WithDefaults(format, given, own_folder));
   if (!config.remote.uri) return NoRemoteStorage();
   WEIR_ASSIGN_OR_RETURN(StoreSettings credentials, lake::StoreSettingsOf(settings, config.remote.store));
-  auto warehouse = std::make_unique<Warehouse>(parts_.files, std::move(credentials));
-  warehouse->is_in_data_folder = own_folder && lake::WarehouseOf(format, settings) == own_folder;
+  const std::optional<std::string> path = lake::WarehouseOf(format, settings);
+  auto warehouse = std::make_unique<Warehouse>(parts_.files, std::move(credentials), path);
+  warehouse->is_in_data_folder = own_folder && path == own_folder;
   warehouse->public_settings = settings;
   std::erase_if(warehouse->public_settings, [](const auto& setting) { return lake::IsSecretSetting(setting.first); });
 
@@ -108,7 +110,7 @@ Result<std::unique_ptr<LakeService::Warehouse>> LakeService::MakeWarehouse(LakeF
   if (config.in_cluster()) {
     share(*config.remote.uri, config.remote.store, fmt::format("weir-{:016x}/lake/{}", parts_.cluster, format),
           fmt::format("remote.data.dir and datalake.{} settings", format));
-    if (const std::optional<std::string> path = lake::WarehouseOf(format, settings)) {
+    if (path) {
       WEIR_ASSIGN_OR_RETURN(const StoreUri uri, StoreUri::Parse(*path));
       share(uri, warehouse->storage.settings(), fmt::format(".weir-{:016x}", parts_.cluster),
             fmt::format("{} warehouse", format));
