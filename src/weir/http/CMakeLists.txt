@@ -1,0 +1,1 @@
+weir_library(http USES base PRIVATE httplib::httplib)
