@@ -1,5 +1,5 @@
 weir_library(lake
-  USES base schema record meta remote client
+  USES base schema record meta http remote client
   PRIVATE Arrow::arrow_shared ArrowCompute::arrow_compute_shared nlohmann_json::nlohmann_json Parquet::parquet_shared
           RocksDB::rocksdb-shared roaring::roaring
   )

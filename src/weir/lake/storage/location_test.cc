@@ -59,7 +59,7 @@ TEST_F(AnyWarehouse, OfManyWhoPutIfAbsentOneWins) {
       writers.emplace_back([&, i] { outcomes[i] = (root / "v1").PutIfAbsent(std::to_string(i)); });
     }
   }
-  const std::string winner = TextOf(root / "v1").value();
+  const std::string winner = TextOf(root / "v1").value_or("nobody");
   for (size_t i = 0; i < outcomes.size(); ++i) EXPECT_EQ(Must(outcomes[i]), std::to_string(i) == winner);
   EXPECT_FALSE(Must((root / "v1").PutIfAbsent(winner)));
   EXPECT_EQ(Must(root.List()), (Listing{{"v1", 1}}));
