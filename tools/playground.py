@@ -20,7 +20,10 @@ FIRST_PORT = 9123
 
 def instructions(cluster: Cluster) -> str:
     weir, last = os.path.relpath(weir_program()), cluster.nodes[-1]
-    nodes = [f"node {id}  {node.address}  pid {node.pid}  {node.log_path}" for id, node in enumerate(cluster.nodes)]
+    nodes = [
+        f"node {id}  {node.address}  http {node.http_address}  pid {node.pid}  {node.log_path}"
+        for id, node in enumerate(cluster.nodes)
+    ]
     lines = [
         f"etcd    {cluster.etcd.endpoints}",
         *nodes,

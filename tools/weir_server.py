@@ -11,6 +11,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
+from tools.ports import free_port
 from tools.project import weir_program
 
 START_TIMEOUT_S = 60
@@ -26,7 +27,7 @@ class WeirServer:
     """One server, with its data in `folder`/data and its standard error in `folder`/weir.log.
 
     As a context manager it starts on entry and stops on exit. After `stop` or `kill`, `start` brings it back on the
-    same port and data, with whatever `settings` holds by then. `launcher` is a command to start it through, such as
+    same ports and data, with whatever `settings` holds by then. `launcher` is a command to start it through, such as
     `prlimit` or `taskset`, which must replace itself with the server.
     """
 
@@ -46,6 +47,7 @@ class WeirServer:
         self.launcher = list(launcher)
         self.host = "127.0.0.1"
         self.port = 0
+        self.http_port: int | None = free_port()  # With None, the server chooses.
         self.listeners: dict[str, str] = {}  # Each HOST:PORT of the latest ready line, by its name there.
         self.seconds_to_ready = 0.0
         self.paused = False
@@ -54,6 +56,10 @@ class WeirServer:
     @property
     def address(self) -> str:
         return f"{self.host}:{self.port}"
+
+    @property
+    def http_address(self) -> str:
+        return self.listeners["http"]
 
     @property
     def running(self) -> bool:
@@ -67,6 +73,7 @@ class WeirServer:
     def command(self) -> list[str]:
         settings = [word for key, value in self.settings.items() for word in ("-D", f"{key}={value}")]
         place = ["--data-dir", str(self.data_dir), "--port", str(self.port)]
+        place += [] if self.http_port is None else ["--http-port", str(self.http_port)]
         return [*self.launcher, str(weir_program()), "serve", *place, *settings, *self.arguments]
 
     def log(self) -> str:

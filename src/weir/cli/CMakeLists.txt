@@ -2,7 +2,7 @@
 find_library(ICONV_LIBRARY iconv REQUIRED)
 
 weir_library(cli
-  USES base schema record rpc client server
+  USES base schema record rpc http client server
   PRIVATE absl::time Arrow::arrow_shared CLI11::CLI11 fluss_proto ${ICONV_LIBRARY} nlohmann_json::nlohmann_json
           Parquet::parquet_shared utf8_range::utf8_validity)
 # Parsing arguments takes no time, and optimising CLI11 takes much.

@@ -17,6 +17,8 @@
 namespace weir::cli {
 namespace {
 
+constexpr uint16_t kDefaultHttpPort = 9180;
+
 struct ServeOptions {
   std::optional<std::string> data_folder;
   std::optional<int32_t> port;
@@ -51,6 +53,16 @@ Result<ServerConfig> ReadConfig(const ServeOptions& options) {
   return config;
 }
 
+// A node that was moved off the default port for Fluss is likely to share its machine, so it does not insist on the
+// default for HTTP either.
+Result<std::unique_ptr<HttpServer>> ListenForHttp(const ServeOptions& options, const Address& fluss) {
+  auto http = HttpServer::Listen(fluss.host, options.http_port.value_or(fluss.port == 0 ? 0 : kDefaultHttpPort));
+  if (http.ok()) return http;
+  if (options.http_port || fluss.port == ServerConfig().bind.port) return http.error().In("choose another --http-port");
+  LogWarning("{}; taking a free port for HTTP, since --http-port names none", http.error().message());
+  return HttpServer::Listen(fluss.host, 0);
+}
+
 // Threads inherit the mask, so this comes before any is started.
 sigset_t BlockStopSignals() {
   sigset_t signals;
@@ -76,12 +88,15 @@ Status Serve(const ServeOptions& options, Status& outcome) {
   };
   const absl::Cleanup end_stores = EndStores;
   WEIR_ASSIGN_OR_RETURN(const auto server, Server::Start(*config, LocalFileSystem(), SystemClock(), stop));
+  WEIR_ASSIGN_OR_RETURN(const auto http, ListenForHttp(options, config->bind));
+  http->Start(server->HttpRoutes());
   LogInfo("Weir {} serves {} on {}", kVersion, config->data_folder, server->address());
   std::unique_ptr<Demo> demo;
   if (options.demo) {
     WEIR_ASSIGN_OR_RETURN(demo, StartDemo(server->address()));
   }
-  std::fputs(fmt::format("weir ready fluss={}\n", server->address()).c_str(), stdout);
+  const Address http_address{config->bind.host, http->port()};
+  std::fputs(fmt::format("weir ready fluss={} http={}\n", server->address(), http_address).c_str(), stdout);
   std::fflush(stdout);
 
   int received = 0;
@@ -101,7 +116,11 @@ void AddServe(Command program) {
   serve.Add("--port", options.port, "The port for Fluss clients (default: 9123; 0 picks a free one)")
       .Named("N")
       .Between(0, UINT16_MAX);
-  serve.Add("--http-port", options.http_port, "Accepted; nothing listens for HTTP").Named("N").Between(0, UINT16_MAX);
+  serve
+      .Add("--http-port", options.http_port,
+           "The port for HTTP, with the Iceberg REST catalog (default: 9180; 0 picks a free one)")
+      .Named("N")
+      .Between(0, UINT16_MAX);
   serve.Add("--flight-port", options.flight_port, "Accepted; nothing listens for Flight SQL")
       .Named("N")
       .Between(0, UINT16_MAX);

@@ -14,6 +14,7 @@
 #include "weir/rpc/rpc_server.h"
 #include "weir/server/data_folder.h"
 #include "weir/server/handlers/handlers.h"
+#include "weir/server/http_routes.h"
 #include "weir/server/lake_service.h"
 #include "weir/server/lake_work.h"
 #include "weir/server/node_import.h"
@@ -116,6 +117,7 @@ class Node final : public Server {
   }
 
   Address address() const override { return {config_.bind.host, rpc_->port()}; }
+  HttpServer::Routes HttpRoutes() const override { return MakeHttpRoutes(*lake_); }
 
  private:
   Runtime RuntimeOf(Loop& loop) { return {files_, clock_, loop, *io_pool_}; }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "weir/http/server.h"
 #include "weir/server/config.h"
 
 namespace weir {
@@ -21,6 +22,8 @@ class Server {
 
   // Where it listens.
   virtual Address address() const = 0;
+  // For an HttpServer that ends before this does.
+  virtual HttpServer::Routes HttpRoutes() const = 0;
 };
 
 }  // namespace weir

@@ -4,6 +4,7 @@
 #include "weir/lake/iceberg/document.h"
 #include "weir/lake/iceberg/hadoop_metastore.h"
 #include "weir/lake/iceberg/history.h"
+#include "weir/lake/iceberg/rest/metastore.h"
 #include "weir/lake/iceberg/table.h"
 
 namespace weir::lake::iceberg {
@@ -12,6 +13,7 @@ namespace {
 // By the setting `type`.
 constexpr std::pair<std::string_view, MakeMetastore> kMetastores[] = {
     {"hadoop", MakeHadoopMetastore},
+    {"rest", MakeRestMetastore},
 };
 
 // A table is opened to be altered while its tierer goes on committing.
