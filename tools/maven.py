@@ -38,8 +38,11 @@ def jar(artifact: str) -> Path:
 
 
 def jars_with_dependencies(artifacts: Sequence[str]) -> list[Path]:
-    """The jars of `artifacts` and all that they need. Maven is asked once for each list, and its answer is kept."""
-    pom = POM.format("".join(DEPENDENCY.format(*artifact.split(":")) for artifact in artifacts))
+    """The jars of `artifacts` and all that they need. Maven is asked once for each list, and its answer is kept.
+
+    A fourth part of a name is a classifier.
+    """
+    pom = POM.format("".join(_dependency(*artifact.split(":")) for artifact in artifacts))
     folder = cache() / "classpaths" / hashlib.sha256(pom.encode()).hexdigest()[:12]
     answer = folder / "classpath"
 
@@ -53,6 +56,11 @@ def jars_with_dependencies(artifacts: Sequence[str]) -> list[Path]:
             _run("dependency:build-classpath", f"--file={folder / 'pom.xml'}", f"-Dmdep.outputFile={folder / 'new'}")
             (folder / "new").replace(answer)
         return listed()
+
+
+def _dependency(group: str, name: str, version: str, classifier: str = "") -> str:
+    plain = DEPENDENCY.format(group, name, version)
+    return plain.replace("</version>", f"</version><classifier>{classifier}</classifier>") if classifier else plain
 
 
 def _run(*arguments: str) -> None:
