@@ -25,7 +25,7 @@ public final class IcebergRestServer {
     Server server = new Server(new InetSocketAddress("127.0.0.1", 0));
     server.setHandler(handler);
     server.start();
-    System.out.println(server.getURI());
+    System.out.println("http://127.0.0.1:" + server.getURI().getPort());
     // Its input ends when the test's process does, however that ends.
     System.in.read();
     System.exit(0);

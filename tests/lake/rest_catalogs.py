@@ -49,7 +49,7 @@ def java_catalog(folder):
         try:
             url = process.stdout.readline() if select.select([process.stdout], [], [], TIMEOUT_S)[0] else ""
             assert url.startswith("http://"), (folder / "log").read_text()
-            yield url.strip().removesuffix("/")
+            yield url.strip()
         finally:
             process.kill()
 
