@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "weir/lake/hudi/hudi.h"
 #include "weir/lake/iceberg/iceberg.h"
 #include "weir/lake/lance/lance.h"
 #include "weir/lake/paimon/paimon.h"
@@ -36,7 +37,7 @@ const Format& FormatOf(LakeFormat format) {
     case LakeFormat::kHudi:
       break;
   }
-  return kUnwritten;
+  return hudi::kFormat;
 }
 
 std::vector<std::string> ConnectorWarnings(const TableInfo& table) {
