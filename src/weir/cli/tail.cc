@@ -1,5 +1,6 @@
 // weir tail: prints a log or a changelog.
 #include <absl/strings/ascii.h>
+#include <arrow/array/array_primitive.h>
 
 #include "weir/cli/commands.h"
 #include "weir/cli/printer.h"
@@ -67,28 +68,66 @@ class RecordColumns {
     return all_;
   }
 
+  Row Before(Row row, const client::HistoryRows& history, int64_t index) {
+    all_.assign(offsets_ ? 3 : 0, Value());
+    if (offsets_ && history.bucket) {
+      all_ = {Value::Integer(history.bucket->value),
+              Value::Integer(static_cast<const arrow::Int64Array&>(*history.offsets).Value(index)),
+              Value::Timestamp(static_cast<const arrow::TimestampArray&>(*history.commit_times).Value(index), 0)};
+    }
+    all_.insert(all_.end(), row.begin(), row.end());
+    return all_;
+  }
+
  private:
   bool offsets_;
   bool changes_;
   std::vector<Value> all_;
 };
 
-Status PrintRecords(client::LogScanner& scanner, Selection& selection, RecordColumns& extra, Printer& printer,
-                    bool follow) {
-  // Whoever follows a log sees each record as soon as no other is at hand.
-  for (Milliseconds wait = kIdleWait; !scanner.done() && !selection.full() && !printer.closed();) {
-    WEIR_ASSIGN_OR_RETURN(const auto records, scanner.Next(wait));
-    wait = records && follow ? Milliseconds::zero() : kIdleWait;
-    if (!records) {
-      if (follow) WEIR_RETURN_IF_ERROR(printer.Flush());
-      continue;
-    }
-    VisitRows(*records->rows, selection.read_columns(), [&](int64_t index, Row row) {
-      if (const auto shown = selection.Take(row)) printer.Add(extra.Before(*shown, *records, index));
-      return !selection.full() && !printer.closed();
+struct Output {
+  Selection& selection;
+  RecordColumns& extra;
+  Printer& printer;
+  bool is_empty = true;
+
+  bool wants_more() const { return !selection.full() && !printer.closed(); }
+
+  template <typename Records>
+  void Add(const Records& records) {
+    is_empty = false;
+    VisitRows(*records.rows, selection.read_columns(), [&](int64_t index, Row row) {
+      if (const auto shown = selection.Take(row)) printer.Add(extra.Before(*shown, records, index));
+      return wants_more();
     });
   }
+};
+
+Status PrintLog(client::LogScanner& scanner, Output& output, bool follow) {
+  // Whoever follows a log sees each record as soon as no other is at hand.
+  for (Milliseconds wait = kIdleWait; !scanner.done() && output.wants_more();) {
+    WEIR_ASSIGN_OR_RETURN(const auto records, scanner.Next(wait));
+    wait = records && follow ? Milliseconds::zero() : kIdleWait;
+    if (records) {
+      output.Add(*records);
+    } else if (follow) {
+      WEIR_RETURN_IF_ERROR(output.printer.Flush());
+    }
+  }
   return {};
+}
+
+// Prints what comes from the lake, and returns the scan of the log after it, or null if no more is wanted.
+Result<std::unique_ptr<client::LogScanner>> PrintHistory(const client::Table& table, const client::LogScanOptions& scan,
+                                                         Output& output) {
+  if (scan.start.kind != LogPosition::Kind::kEarliest) return table.ScanLog(scan);
+  WEIR_ASSIGN_OR_RETURN(const auto history, table.ScanHistory(scan));
+  do {
+    WEIR_ASSIGN_OR_RETURN(const auto rows, history->Next());
+    if (!rows) return history->ScanLog();
+    output.Add(*rows);
+  } while (output.wants_more());
+  return nullptr;
 }
 
 Status Tail(TailOptions& options) {
@@ -102,11 +141,13 @@ Status Tail(TailOptions& options) {
   scan.partitions = options.selection.partitions;
   scan.filter = selection.filter();
   if (options.follow) scan.end.reset();
-  WEIR_ASSIGN_OR_RETURN(const auto scanner, table.ScanLog(scan));
 
   RecordColumns extra(options.offsets, table.info().has_primary_key());
   const auto printer = Printer::Make(options.format, extra.Before(selection.shown_columns()));
-  Status scanned = PrintRecords(*scanner, selection, extra, *printer, options.follow);
+  Output output{selection, extra, *printer};
+  const auto log = PrintHistory(table, scan, output);
+  if (!log.ok() && output.is_empty) return log.error();  // With no heading above it.
+  Status scanned = log.ok() && *log ? PrintLog(**log, output, options.follow) : log.status();
   WEIR_RETURN_IF_ERROR(printer->Flush());
   return scanned;
 }

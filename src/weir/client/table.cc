@@ -31,6 +31,10 @@ Result<std::unique_ptr<LogScanner>> Table::ScanLog(const LogScanOptions& options
   return OpenLogScanner(view_, options);
 }
 
+Result<std::unique_ptr<HistoryScanner>> Table::ScanHistory(const LogScanOptions& options) const {
+  return OpenHistoryScanner(view_, options);
+}
+
 Result<std::unique_ptr<RowScanner>> Table::ScanRows(const ScanOptions& options) const {
   return OpenRowScanner(view_, options);
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "weir/client/connection.h"
+#include "weir/client/history.h"
 #include "weir/client/scanner.h"
 #include "weir/client/writer.h"
 #include "weir/schema/table_info.h"
@@ -47,6 +48,9 @@ class Table {
 
   // The log, which for a primary-key table is its changelog.
   Result<std::unique_ptr<LogScanner>> ScanLog(const LogScanOptions& options = {}) const;
+  // The same from the very start: a log table's rows that have expired come from its lake, which the server reads. Of
+  // `options` it takes the columns, the partitions, the filter, and whether there is an end.
+  Result<std::unique_ptr<HistoryScanner>> ScanHistory(const LogScanOptions& options = {}) const;
   // The rows of a primary-key table. Apache Fluss has the call from 1.0.
   Result<std::unique_ptr<RowScanner>> ScanRows(const ScanOptions& options = {}) const;
   // Up to `limit` rows, from as few buckets as have them: the newest of a log, or the first by key.

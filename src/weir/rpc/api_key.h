@@ -64,6 +64,7 @@ enum class ApiKey : int16_t {
   kListMembers = 29000,
   kForgetMember = 29001,
   kTieringStatus = 29002,
+  kReadHistory = 29003,
   kLakeStatus = 29004,
 
   // Weir's own, between the nodes of a cluster.

@@ -203,6 +203,7 @@ class Node final : public Server {
     Router router;
     AddCatalogHandlers(router, *lake_, *control_pool_, *table_pool_);
     AddLakeHandlers(router, *lake_, *control_pool_);
+    AddHistoryHandler(router, *lake_);
     AddNodeHandlers(router, *coordinator_, config_.given, *control_pool_);
     AddOperationHandlers(router, *coordinator_, *control_pool_);
     AddSnapshotHandlers(router, *coordinator_, *remote_, *control_pool_);

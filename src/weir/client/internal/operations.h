@@ -9,6 +9,8 @@ namespace weir::client {
 Result<std::unique_ptr<Writer>> OpenWriter(std::shared_ptr<TableView> table, const WriterOptions& options);
 Result<FoundRows> LookUp(TableView& table, const arrow::RecordBatch& keys, bool insert_if_missing);
 Result<std::unique_ptr<LogScanner>> OpenLogScanner(std::shared_ptr<TableView> table, const LogScanOptions& options);
+Result<std::unique_ptr<HistoryScanner>> OpenHistoryScanner(std::shared_ptr<TableView> table,
+                                                           const LogScanOptions& options);
 Result<std::unique_ptr<RowScanner>> OpenRowScanner(std::shared_ptr<TableView> table, const ScanOptions& options);
 Result<std::shared_ptr<arrow::RecordBatch>> SampleRows(TableView& table, int32_t limit, const ScanOptions& options);
 

@@ -22,6 +22,7 @@ void AddOffsetHandlers(Router& router, Shards& shards);  // LIST_OFFSETS, GET_TA
 void AddNodeHandlers(Router& router, Coordinator& coordinator, const Properties& settings, Executor& pool);
 // Snapshots, their leases, and the storage token.
 void AddSnapshotHandlers(Router& router, Coordinator& coordinator, RemoteStorage& remote, Executor& control_pool);
+void AddHistoryHandler(Router& router, LakeService& lake);  // Weir's own: the rows of a lake snapshot.
 // `work` is null if the node does not tier.
 void AddTieringStatusHandler(Router& router, const RemoteStorage& remote, const TieringWork* work, Executor& pool);
 // Lake snapshots, and the calls of Fluss's tiering job.
