@@ -38,6 +38,7 @@ static bool Passes(const char* when, const char* action, const char* path) {
 int link(const char* from, const char* to) { return GATED("link", to, REAL(link)(from, to)); }
 int rename(const char* from, const char* to) { return GATED("rename", to, REAL(rename)(from, to)); }
 int unlink(const char* path) { return GATED("remove", path, REAL(unlink)(path)); }
+int remove(const char* path) { return GATED("remove", path, REAL(remove)(path)); }
 
 // Between this and its sync, a file is empty or partly written.
 int open(const char* path, int flags, ...) {

@@ -1,9 +1,12 @@
 """Seeded writes to one table, round by round, with a model of what its lake may hold."""
 
+import asyncio
 import random
 from collections import Counter
 
 from tests.support.rows import assert_same_rows
+from tools.lake_progress import untiered
+from tools.wire import ApiError
 
 KEYS = 40
 # Each keeps as few snapshots as let a reader finish while a commit and a compaction go by.
@@ -48,15 +51,20 @@ class Load:
         else:
             deleted, ids = None, range(len(self.rows), len(self.rows) + 12)
         written = {id: f"round {self.rounds}" for id in ids}
-        await self.table.write(*written.items())
         self.rows |= written
-        if self.rows.pop(deleted, None):
-            await self.table.delete({"id": deleted})
+        deletes = [self.table.delete({"id": deleted})] if self.rows.pop(deleted, None) else []
+        await asyncio.gather(self.table.write(*written.items()), *deletes)
 
     async def write_and_wait(self, rounds=1):
         for _ in range(rounds):
             await self.write()
             self.lake.await_quiet(self.table)
+
+    def is_tiered(self):
+        try:
+            return not untiered(self.lake.server.address, self.lake.path(self.table))
+        except (OSError, ApiError):  # The server is starting, or dead.
+            return False
 
     def check_unfinished(self):
         """Of a lake that had all of the round before. It needs no server."""

@@ -15,7 +15,6 @@ from tests.support.harness import eventually
 from tests.support.lake import EAGER_EXPIRY, KEYED_FORMATS
 from tests.support.raw import named, wait_until
 from tools.cluster import Cluster
-from tools.lake_progress import untiered
 from tools.lake_readers import FORMATS
 from tools.weir_server import WeirServer
 
@@ -112,31 +111,47 @@ async def check_and_go_on(load):
 
 
 class Sweep:
-    """Holds each step the first time that it comes, as the first, second, ... of its kind since `begin`."""
+    """Holds each step that it `chooses`, the first time that it comes.
 
-    def __init__(self, chooses, most_of_a_kind):
-        self.chooses = chooses
+    A step is known by the work that it is part of, its kind, and how many of that kind came before it in that work.
+    """
+
+    def __init__(self, load, most_of_a_kind, chooses=lambda work, step: True):
+        self.load = load
         self.most_of_a_kind = most_of_a_kind
+        self.chooses = chooses
         self.met = {}
-        self._counts = Counter()
+        self.begin()
 
     def begin(self):
         self._counts = Counter()
+        self._is_compacting = False
 
     def __call__(self, step):
-        self._counts[step.kind] += 1
-        name = (step.kind, min(self._counts[step.kind], self.most_of_a_kind))
-        if name in self.met or not self.chooses(step):
+        work = self._work_of(step)
+        self._counts[work, step.kind] += 1
+        name = (work, step.kind, min(self._counts[work, step.kind], self.most_of_a_kind))
+        if name in self.met or not self.chooses(work, step):
             return Verdict.PASS
         self.met[name] = step
         return Verdict.HOLD
+
+    def steps_of(self, work):
+        return [step for name, step in self.met.items() if name[0] == work]
+
+    def _work_of(self, step):
+        """Whatever is written while the lake has every row is upkeep."""
+        if not self.load.is_tiered():
+            return "tiering"
+        self._is_compacting |= step.action != "remove" and step.path.endswith(DATA_FILES)
+        return "compaction" if self._is_compacting else "expiry"
 
 
 async def run_sweep(load, gate, sweep, strike, is_done):
     """Writes rounds, and strikes at each step that is held, until `is_done(the rounds since the last strike)`."""
 
     def is_held_or_quiet():
-        return gate.held or not untiered(load.lake.server.address, load.lake.path(load.table)) and gate.await_calm()
+        return gate.held or (load.is_tiered() and gate.await_calm())
 
     gate.rule, calm_rounds = sweep, 0
     while not is_done(calm_rounds):
@@ -145,7 +160,7 @@ async def run_sweep(load, gate, sweep, strike, is_done):
         await load.write()
         calm_rounds += 1
         while wait_until(is_held_or_quiet, "tiering to get on") and gate.held:
-            print(f"round {load.rounds}: {gate.held.when} {gate.held.action} {gate.held.path}")
+            print(f"round {load.rounds}:", *list(sweep.met)[-1])
             await strike(load, gate, sweep)
             calm_rounds = 0
         if not calm_rounds:
@@ -165,29 +180,29 @@ async def fail_the_step(load, gate, sweep):
     gate.release(Verdict.FAIL)
 
 
-def assert_swept_everything(sweep, format):
-    steps = sweep.met.values()
-    assert any(step.path.endswith(".offsets") for step in steps)
-    assert any(step.path.endswith(DATA_FILES) and step.action == "remove" for step in steps) or format == "hudi"
-    assert sum(map(after_commit, steps)) >= (1 if format == "hudi" else 2), "no compaction was met"
+def committers(format):
+    """Hudi's tables are copy-on-write, and have no compaction."""
+    return ["tiering"] if format == "hudi" else ["tiering", "compaction"]
 
 
 @cases()
 @pytest.mark.timeout(1800)
 @pytest.mark.parametrize("strike", [kill_and_restart, fail_the_step])
 async def test_a_fault_at_each_step_of_commits_compaction_and_expiry_leaves_each_row_once(start_load, gate, strike):
-    load, sweep = await start_load(), Sweep(lambda step: True, most_of_a_kind=3)
+    sweep = Sweep(load := await start_load(), most_of_a_kind=2)
     await run_sweep(load, gate, sweep, strike, lambda calm_rounds: calm_rounds == 20)
-    assert_swept_everything(sweep, load.lake.format)
+    for work in committers(load.lake.format):
+        assert any(map(after_commit, sweep.steps_of(work))), work
+    assert any(step.path.endswith(".offsets") for step in sweep.steps_of("tiering"))
+    assert any(step.action == "remove" and step.path.endswith(DATA_FILES) for step in sweep.met.values())
 
 
 @cases(one_a_format)
 async def test_a_kill_on_either_side_of_a_commit_and_of_a_compaction_leaves_each_row_once(start_load, gate):
-    """Hudi's tables are copy-on-write, and have no compaction."""
     load = await start_load()
-    commits = 1 if load.lake.format == "hudi" else 2
-    sweep = Sweep(lambda step: step.commits, commits)
-    await run_sweep(load, gate, sweep, kill_and_restart, lambda _: len(sweep.met) == 2 * commits)
+    works = committers(load.lake.format)
+    sweep = Sweep(load, 1, lambda work, step: step.commits and work in works)
+    await run_sweep(load, gate, sweep, kill_and_restart, lambda _: len(sweep.met) == 2 * len(works))
 
 
 @cases(logs_on_s3)
