@@ -11,16 +11,18 @@ from pathlib import Path
 
 from bench import machine, report
 from bench.cluster_trial import CLUSTER_WORKLOADS, ClusterTrial, run_cluster_trial
-from bench.figures import cluster_figures, figures
+from bench.figures import cluster_figures, figures, lake_figures
 from bench.generator import BenchError
+from bench.lake_trial import LAKE_WORKLOADS, LakeTrial, run_lake_trial
 from bench.servers import SERVERS, ServerOptions
 from bench.trial import WORKLOADS, Plan, Trial, run_trial
 from tools import fluss_peer
 from tools.etcd import EtcdError
+from tools.flink import LAKE_FORMATS
 from tools.project import ROOT
 from tools.weir_server import ServerError
 
-PARTS = {"node": WORKLOADS, "cluster": CLUSTER_WORKLOADS}
+PARTS = {"node": WORKLOADS, "cluster": CLUSTER_WORKLOADS, "lake": LAKE_WORKLOADS}
 CHOICES = [name for part, workloads in PARTS.items() for name in (part, *workloads)]
 
 
@@ -36,6 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--tuned-wait", type=int, default=1, metavar="MS", help="the tuned fetch wait (default: 1)")
     add("--kills", type=int, default=5, metavar="N", help="of Weir's leader, at each size (default: 5)")
     add("--failover-cap", type=float, default=150, metavar="S", help="the longest wait for a failover (default: 150)")
+    add("--lake-formats", default=",".join(LAKE_FORMATS), metavar="A,B", help="default: %(default)s")
     add("--fluss-heap", default="1g", metavar="SIZE", help="the most heap for each JVM (default: 1g)")
     add("-D", dest="settings", action="append", default=[], metavar="KEY=VALUE", help="a setting for Weir")
     add("--folder", type=Path, default=ROOT / "build/bench", help="for data and profiles (default: build/bench)")
@@ -44,13 +47,18 @@ def parse_arguments() -> argparse.Namespace:
     args = parser.parse_args()
     args.workloads = [name for chosen in args.workloads or PARTS for name in PARTS.get(chosen, [chosen])]
     args.servers = list(dict.fromkeys(args.servers.split(",")))
+    args.lake_formats = list(dict.fromkeys(args.lake_formats.split(",")))
     if problem := find_problem(args):
         parser.error(problem)
     return args
 
 
 def find_problem(args: argparse.Namespace) -> str | None:
-    for kind, chosen, known in (("workload", args.workloads, CHOICES), ("server", args.servers, SERVERS)):
+    for kind, chosen, known in (
+        ("workload", args.workloads, CHOICES),
+        ("server", args.servers, SERVERS),
+        ("lake format", args.lake_formats, LAKE_FORMATS),
+    ):
         if unknown := [name for name in chosen if name not in known]:
             return f"there is no {kind} {unknown[0]!r}: choose from {', '.join(known)}"
     if min(args.scale, args.repeat, args.server_cores) <= 0 or min(args.warm_up, args.tuned_wait) < 0:
@@ -72,6 +80,7 @@ def make_plan(args: argparse.Namespace) -> Plan:
         tuned_wait_ms=args.tuned_wait,
         kills=args.kills,
         failover_cap_s=args.failover_cap,
+        lake_formats=args.lake_formats,
         cores=machine.Cores.divide(args.server_cores),
         servers=ServerOptions(args.folder, args.fluss_heap, dict(setting.split("=", 1) for setting in args.settings)),
         profile_folder=args.folder.resolve() / "profiles" if args.profile else None,
@@ -103,6 +112,7 @@ def compare(plan: Plan, args: argparse.Namespace) -> None:
     """Prints each table as soon as it is measured, so that a later failure does not lose it."""
     node: dict[str, list[Trial]] = {}
     cluster: dict[str, list[ClusterTrial]] = {}
+    lake: dict[str, list[LakeTrial]] = {}
     print_heading(plan, args.repeat)
     if set(plan.workloads) & set(WORKLOADS):
         node = take_turns(run_trial, plan, args)
@@ -112,8 +122,13 @@ def compare(plan: Plan, args: argparse.Namespace) -> None:
         print("\nThree nodes, three replicas. CPU is summed over all of a side's processes.")
         cautions = [*report.cautions(cluster), *report.client_errors(cluster)]
         print_table(report.table(cluster_figures(plan), cluster), cautions)
+    if set(plan.workloads) & set(LAKE_WORKLOADS):
+        lake = take_turns(run_lake_trial, plan, args)
+        print("\nTiering to a lake, on every core. Fluss's CPU and memory include those of its Flink job.")
+        print_table(report.table(lake_figures(plan), lake), report.lake_cautions(lake))
     if args.json:
-        args.json.write_text(json.dumps({"node": node, "cluster": cluster}, default=asdict, indent=2) + "\n")
+        parts = {"node": node, "cluster": cluster, "lake": lake}
+        args.json.write_text(json.dumps(parts, default=asdict, indent=2) + "\n")
 
 
 def main() -> int:

@@ -7,11 +7,14 @@ from statistics import median
 
 from bench.cluster_trial import FAILOVER, ClusterTrial, table_sizes
 from bench.failover import Failover
+from bench.lake_load import Backlog
+from bench.lake_trial import BACKLOG, FRESHNESS, TABLES, LakeTrial, backlog_rows
 from bench.trial import TUNED, Plan, Trial
 
 MB = 1e6
 SHARE_OF_UPSERT_TARGET = 70
 FAILOVER_TARGET_S = 5
+FRESHNESS_TARGETS_S = dict(zip(TABLES, (1.5, 3), strict=True))
 
 type AnyTrial = Trial | ClusterTrial
 
@@ -96,6 +99,39 @@ def cluster_figures(plan: Plan) -> Iterator[Figure[ClusterTrial]]:
             value_target=100,
             of_fluss=lambda _: [],
         )
+
+
+def lake_figures(plan: Plan) -> Iterator[Figure[LakeTrial]]:
+    for lake_format in plan.lake_formats:
+        if FRESHNESS in plan.workloads:
+            for tables in TABLES:
+                yield from _freshness(lake_format, tables)
+        if BACKLOG in plan.workloads:
+            yield from _backlog(lake_format, backlog_rows(plan.scale))
+
+
+def _freshness(lake_format: str, tables: int) -> Iterator[Figure[LakeTrial]]:
+    subject = f"Commit to {lake_format.title()}, {tables} {'table' if tables == 1 else 'tables'}"
+    yield Figure(subject, "p50, s", lambda trial: trial.freshness[lake_format][tables].p50_s, less_is_better=True)
+    yield Figure(
+        subject,
+        "p99, s",
+        lambda trial: trial.freshness[lake_format][tables].p99_s,
+        less_is_better=True,
+        value_target=FRESHNESS_TARGETS_S[tables],
+    )
+
+
+def _backlog(lake_format: str, rows: int) -> Iterator[Figure[LakeTrial]]:
+    def cost(measure: str, of: Callable[[Backlog], float], target: float | None = None) -> Figure[LakeTrial]:
+        subject = f"{rows:,} rows to {lake_format.title()}"
+        return Figure(
+            subject, measure, lambda trial: of(trial.backlogs[lake_format]), less_is_better=True, ratio_target=target
+        )
+
+    yield cost("CPU s", lambda backlog: backlog.cpu_seconds, 3)
+    yield cost("peak memory, MB", lambda backlog: backlog.peak_bytes / MB, 4)
+    yield cost("in the lake, MB", lambda backlog: backlog.lake_bytes / MB)
 
 
 def _outages(trial: ClusterTrial, keys: int) -> list[float]:

@@ -1,15 +1,17 @@
-"""The cores and the memory of this machine's processes."""
+"""The cores, the CPU time and the memory of this machine's processes."""
 
 import os
 import platform
 import re
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
 
 CPUS = Path("/sys/devices/system/cpu")
+COMPILER_THREADS = ("C1 Compiler", "C2 Compiler", "Sweeper thread")
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,23 @@ def memory_bytes(pids: Iterable[int], kind: Literal["VmRSS", "VmHWM"]) -> int:
     statuses = [_sizes_in(Path(f"/proc/{pid}/status")) for pid in pids]
     files = [status["RssFile"] for status in statuses]
     return sum(status[kind] for status in statuses) - sum(files) + max(files)
+
+
+def reset_memory_peaks(pids: Iterable[int]) -> None:
+    for pid in pids:
+        Path(f"/proc/{pid}/clear_refs").write_text("5")
+
+
+def cpu_seconds(pids: Iterable[int]) -> tuple[float, float]:
+    """So far: without the JVMs' compiler threads, as `weir bench` counts it, and of those threads."""
+    total = compiling = 0.0
+    for pid in pids:
+        total += time.clock_gettime(~pid << 3 | 2)  # What clock_getcpuclockid gives, which Python lacks.
+        for thread in Path(f"/proc/{pid}/task").iterdir():
+            with suppress(FileNotFoundError, ProcessLookupError):  # The thread has just ended.
+                if (thread / "comm").read_text().startswith(COMPILER_THREADS):
+                    compiling += int((thread / "schedstat").read_text().split()[0]) / 1e9
+    return total - compiling, compiling
 
 
 def describe() -> str:

@@ -6,6 +6,7 @@ from statistics import median
 
 from bench.cluster_trial import ClusterTrial
 from bench.figures import AnyTrial, Figure
+from bench.lake_trial import LakeTrial
 from bench.servers import DURABLE, FLUSS, WEIR
 
 type Trials[T] = Mapping[str, Sequence[T]]
@@ -36,7 +37,15 @@ def cautions(trials: Trials[AnyTrial]) -> Iterator[str]:
                 yield f"{server} did not go quiet around {workload}, so its CPU time is inexact."
             jit = median(measurement.jit_cpu_seconds / measurement.server_cpu_seconds for measurement in measured)
             if jit > COLD_JIT_SHARE:
-                yield f"{server} was still compiling in {workload}: {jit:.0%} on top of the CPU time that is counted."
+                yield _still_compiling(server, workload, jit)
+
+
+def lake_cautions(trials: Trials[LakeTrial]) -> Iterator[str]:
+    for server, runs in trials.items():
+        for lake_format in runs[0].backlogs:
+            backlogs = [run.backlogs[lake_format] for run in runs]
+            if (jit := median(one.jit_cpu_seconds / one.cpu_seconds for one in backlogs)) > COLD_JIT_SHARE:
+                yield _still_compiling(server, f"the backlog for {lake_format}", jit)
 
 
 def client_errors(trials: Trials[ClusterTrial]) -> Iterator[str]:
@@ -47,6 +56,10 @@ def client_errors(trials: Trials[ClusterTrial]) -> Iterator[str]:
             yield f"With {server}, {len(errors)} client calls failed and were made again. The first: {errors[0]}"
         if wrong_rows := [wrong for failover in failovers for wrong in failover.wrong_rows]:
             yield f"After a kill, {server} gave a {wrong_rows[0]}. Its time runs until the rows were right."
+
+
+def _still_compiling(server: str, work: str, share: float) -> str:
+    return f"{server} was still compiling in {work}: {share:.0%} on top of the CPU time that is counted."
 
 
 def _cells[T](figure: Figure[T], trials: Trials[T]) -> list[str]:

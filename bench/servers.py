@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bench.machine import pinned
+from bench.tiering_job import TieringJob
 from tools.cluster import Cluster
+from tools.flink import lake_jars, lake_settings
 from tools.fluss_peer import FlussPeer
 from tools.weir_server import WeirServer
 
@@ -32,7 +34,7 @@ class ServerOptions:
 @dataclass(frozen=True)
 class Server:
     address: str
-    pids: list[int]  # As they were at the start, with those of etcd or ZooKeeper.
+    pids: list[int]  # As they were at the start, with those of etcd, ZooKeeper or the tiering job.
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,15 @@ class Nodes(Server):
     bootstrap: list[str]  # Every address at which a client may begin.
     kill: Callable[[int], None]  # `kill -9`, by node id.
     restore: Callable[[], object] | None  # Brings killed nodes back, and waits until they are in sync.
+
+
+@dataclass(frozen=True)
+class LakeServer(Server):
+    """One node, and whatever tiers its tables."""
+
+    lake_format: str
+    warehouse: Path
+    check: Callable[[], None]  # Raises if the process that tiers has ended.
 
 
 @contextmanager
@@ -80,6 +91,27 @@ def running_cluster(name: str, options: ServerOptions, cores: Iterable[int]) -> 
                 pids = [node.pid for node in weir.nodes] + [member.pid for member in weir.etcd.members]
                 bootstrap = [node.address for node in weir.nodes]
                 yield Nodes(weir.address, pids, bootstrap, lambda node: weir.nodes[node].kill(), weir.start)
+
+
+@contextmanager
+def running_with_lake(
+    name: str, lake_format: str, options: ServerOptions, cores: Iterable[int]
+) -> Iterator[LakeServer]:
+    """A new server with no data, and for Fluss its tiering job. Their files are removed afterwards."""
+    with _new_folder(name, options) as folder, pinned(cores):
+        warehouse = folder.resolve() / "warehouse"
+        lake = lake_settings(lake_format, warehouse)
+        if name == FLUSS:
+            os.environ["JAVA_TOOL_OPTIONS"] = KEEP_COMPILER_THREADS
+            fluss = FlussPeer(folder, lake, heap=options.fluss_heap, plug_ins=lake_jars(lake_format)).start()
+            try:
+                with closing(TieringJob(fluss.address, lake, folder / "job", options.fluss_heap)) as job:
+                    yield LakeServer(fluss.address, [*fluss.pids.values(), job.pid], lake_format, warehouse, job.check)
+            finally:
+                fluss.kill()
+        else:
+            with WeirServer(folder, _weir_settings(name, options) | lake) as weir:
+                yield LakeServer(weir.address, [weir.pid], lake_format, warehouse, weir.check)
 
 
 @contextmanager

@@ -59,6 +59,7 @@ class Plan:
     tuned_wait_ms: int
     kills: int
     failover_cap_s: float
+    lake_formats: Sequence[str]
     cores: Cores
     servers: ServerOptions
     profile_folder: Path | None

@@ -9,7 +9,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -29,11 +29,18 @@ STOP_TIMEOUT_S = 20
 class FlussPeer:
     """ZooKeeper, a coordinator and tablet servers, with their data in `folder` and their logs in `folder`/logs.
 
-    As a context manager it starts on entry and stops on exit. `heap` is the most that each JVM may take.
+    As a context manager it starts on entry and stops on exit. `heap` is the most that each JVM may take, and
+    `plug_ins` are more jars for their class path.
     """
 
     def __init__(
-        self, folder: Path, settings: Mapping[str, object] | None = None, *, heap: str = "1g", tablet_servers: int = 1
+        self,
+        folder: Path,
+        settings: Mapping[str, object] | None = None,
+        *,
+        heap: str = "1g",
+        tablet_servers: int = 1,
+        plug_ins: Sequence[Path] = (),
     ) -> None:
         self.folder = folder.resolve()
         self.settings = dict(settings or {})
@@ -41,7 +48,7 @@ class FlussPeer:
         self.tablet_servers = tablet_servers
         self.port = free_port()
         self.seconds_to_ready = 0.0
-        self._classpath = os.pathsep.join(str(maven.jar(artifact)) for artifact in ARTIFACTS)
+        self._classpath = os.pathsep.join(map(str, [*map(maven.jar, ARTIFACTS), *plug_ins]))
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
 
     @property

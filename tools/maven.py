@@ -19,6 +19,8 @@ POM = """<project>
 </project>
 """
 DEPENDENCY = "<dependency><groupId>{}</groupId><artifactId>{}</artifactId><version>{}</version></dependency>"
+# Later releases of the plug-in resolve an artifact's POM even when they do not need it.
+GET_WITHOUT_POM = "org.apache.maven.plugins:maven-dependency-plugin:2.8:get"
 
 
 def environment() -> dict[str, str]:
@@ -27,13 +29,13 @@ def environment() -> dict[str, str]:
     return os.environ | {"MAVEN_OPTS": " ".join([*trust, os.environ.get("MAVEN_OPTS", "")])}
 
 
-def jar(artifact: str) -> Path:
-    """The jar of `group:name:version`, without its dependencies."""
+def jar(artifact: str, *, read_pom: bool = True) -> Path:
+    """The jar of `group:name:version`, without its dependencies. Turn `read_pom` off if its parent POM is missing."""
     group, name, version = artifact.split(":")
     path = REPOSITORY.joinpath(*group.split("."), name, version, f"{name}-{version}.jar")
     if not path.exists():
         with cache_lock("maven"):
-            _run("dependency:get", "-Dtransitive=false", f"-Dartifact={artifact}")
+            _run("dependency:get" if read_pom else GET_WITHOUT_POM, "-Dtransitive=false", f"-Dartifact={artifact}")
     return path
 
 

@@ -1,11 +1,11 @@
-"""Runs Apache Spark in local mode, on loopback, with a Fluss connector."""
+"""Runs Apache Spark in local mode, on loopback, with one connector."""
 
 import importlib
 import os
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,7 @@ def _import_pyspark() -> Any:
 
 
 @contextmanager
-def spark_session(connector: Path, folder: Path) -> Iterator[Any]:
+def spark_session(connector: Path, folder: Path, own_settings: Mapping[str, str]) -> Iterator[Any]:
     """A `SparkSession` that keeps its files in `folder`. A process can have only one, once.
 
     It has no Python workers: build rows in SQL, not with `createDataFrame` or a Python function.
@@ -42,12 +42,11 @@ def spark_session(connector: Path, folder: Path) -> Iterator[Any]:
         # The queries are too short to repay the optimising compiler.
         "spark.driver.extraJavaOptions": f'-XX:TieredStopAtLevel=1 -XX:+UseSerialGC "-Djava.io.tmpdir={folder}"',
         "spark.jars": str(connector),
-        "spark.sql.extensions": "org.apache.fluss.spark.FlussSparkSessionExtensions",
         "spark.sql.session.timeZone": "UTC",
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.warehouse.dir": str(folder / "warehouse"),
     }
-    session = builder.config(map=settings).getOrCreate()
+    session = builder.config(map={**settings, **own_settings}).getOrCreate()
     jvm: subprocess.Popen[bytes] = session.sparkContext._gateway.proc
     try:
         yield session

@@ -31,8 +31,8 @@ class Suite:
     environment: Mapping[str, str] = field(default_factory=dict)
 
 
-# It is in no group, since only the caller has the connector's jar.
-SPARK = Suite("Spark in local mode, with the Fluss connector in CONNECTOR_JAR", ["tests/spark"])
+# It is in no group, since only the caller has the connector's jar. The long tests in its folder need none.
+SPARK = Suite("Spark in local mode, with the Fluss connector in CONNECTOR_JAR", ["tests/spark", "-m", "not long"])
 
 
 def long_suites() -> dict[str, Suite]:

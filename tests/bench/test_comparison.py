@@ -10,8 +10,10 @@ import pytest
 from bench import report
 from bench.cluster_trial import REPLICATED_WORKLOADS, ClusterTrial
 from bench.failover import Failover
-from bench.figures import cluster_figures, figures
+from bench.figures import cluster_figures, figures, lake_figures
 from bench.generator import Measurement
+from bench.lake_load import Backlog, Freshness
+from bench.lake_trial import LAKE_WORKLOADS, LakeTrial
 from bench.trial import TUNED, WORKLOADS, Trial
 from tools.project import ROOT
 
@@ -101,6 +103,36 @@ def test_a_weir_that_does_not_serve_again_by_the_cap_fails_the_run(tmp_path):
     done = run_bench(tmp_path, "failover", "--scale=0.001", "--servers=weir", *slow)
     assert done.returncode == 1
     assert "weir did not serve again within 2 s" in done.stderr
+
+
+def test_weir_tiers_a_backlog_and_a_trickle(tmp_path):
+    rows, (weir,) = tiny_run(tmp_path, "lake", "--servers=weir", "--lake-formats=paimon")
+    assert weir["backlogs"]["paimon"]["rows"] == 40_000
+    assert {tables: one["rows"] for tables, one in weir["freshness"]["paimon"].items()} == {"1": 40, "50": 2000}
+    assert rows["Commit to Paimon, 50 tables", "p99, s"][0]
+
+
+@pytest.mark.long
+@pytest.mark.timeout(1200)
+def test_both_sides_tier_the_same_rows_to_both_formats(tmp_path):
+    rows, (weir, fluss) = tiny_run(tmp_path, "lake", "--servers=weir,fluss")
+    assert all(weir and fluss for weir, fluss, *_ in rows.values())
+    for lake_format in ("paimon", "iceberg"):
+        assert weir["backlogs"][lake_format]["rows"] == fluss["backlogs"][lake_format]["rows"]
+        assert weir["backlogs"][lake_format]["jit_cpu_seconds"] == 0 < fluss["backlogs"][lake_format]["jit_cpu_seconds"]
+
+
+def test_tiering_is_held_to_its_own_delays_and_to_a_share_of_flusss_cost():
+    def tiering(cpu_seconds, peak_mb, p99_s):
+        backlog = Backlog(10**7, cpu_seconds, 0, peak_mb * 10**6, 10**6)
+        return [LakeTrial({"iceberg": backlog}, {"iceberg": dict.fromkeys((1, 50), Freshness(1, 1, p99_s))})]
+
+    plan = SimpleNamespace(workloads=LAKE_WORKLOADS, scale=1, lake_formats=["iceberg"])
+    rows = cells(report.table(lake_figures(plan), {"weir": tiering(10, 300, 2), "fluss": tiering(35, 1050, 6)}))
+    assert rows["Commit to Iceberg, 1 table", "p99, s"] == ["2.00", "6.00", "", "1.5 MISSED"]
+    assert rows["Commit to Iceberg, 50 tables", "p99, s"] == ["2.00", "6.00", "", "3 met"]
+    assert rows["10,000,000 rows to Iceberg", "CPU s"][2:] == ["3.50x", "3x met"]
+    assert rows["10,000,000 rows to Iceberg", "peak memory, MB"][2:] == ["3.50x", "4x MISSED"]
 
 
 def test_failover_is_held_to_its_slowest_kill_and_to_the_small_table():

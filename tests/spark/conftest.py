@@ -29,7 +29,8 @@ def spark_anywhere(tmp_path_factory):
     connector = os.environ.get("WEIR_SPARK_CONNECTOR")
     if not connector:
         pytest.fail("run `./dev test spark CONNECTOR_JAR`, or set WEIR_SPARK_CONNECTOR to the jar", pytrace=False)
-    with spark_session(Path(connector).resolve(), tmp_path_factory.mktemp("spark")) as session:
+    settings = {"spark.sql.extensions": "org.apache.fluss.spark.FlussSparkSessionExtensions"}
+    with spark_session(Path(connector).resolve(), tmp_path_factory.mktemp("spark"), settings) as session:
         yield Spark(session)
 
 

@@ -38,10 +38,20 @@ final class Flink {
 
   /** A new session, whose jobs run on the cluster. */
   static TableEnvironment session(RuntimeExecutionMode mode) {
-    Configuration settings = Configuration.fromMap(JOB_SETTINGS).set(ExecutionOptions.RUNTIME_MODE, mode);
+    Configuration settings = jobSettings().set(ExecutionOptions.RUNTIME_MODE, mode);
+    return StreamTableEnvironment.create(
+        environment(settings), EnvironmentSettings.newInstance().withConfiguration(settings).build());
+  }
+
+  /** What every job starts from. */
+  static Configuration jobSettings() {
+    Configuration settings = Configuration.fromMap(JOB_SETTINGS);
     MiniClusterPipelineExecutorServiceLoader.updateConfigurationForMiniCluster(settings, List.of(), List.of());
-    var jobs = new StreamExecutionEnvironment(new MiniClusterPipelineExecutorServiceLoader(CLUSTER), settings, null);
-    return StreamTableEnvironment.create(jobs, EnvironmentSettings.newInstance().withConfiguration(settings).build());
+    return settings;
+  }
+
+  static StreamExecutionEnvironment environment(Configuration jobSettings) {
+    return new StreamExecutionEnvironment(new MiniClusterPipelineExecutorServiceLoader(CLUSTER), jobSettings, null);
   }
 
   private static MiniCluster start() {

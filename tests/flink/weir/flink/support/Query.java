@@ -17,12 +17,12 @@ import weir.support.Waiting;
 public final class Query {
   static final Executor THREADS = Executors.newCachedThreadPool();
 
-  private final List<String> arrived = new CopyOnWriteArrayList<>();
+  private final List<Row> arrived = new CopyOnWriteArrayList<>();
   private final CompletableFuture<Void> reader;
   private int taken;
 
   Query(Iterator<Row> rows) {
-    reader = CompletableFuture.runAsync(() -> rows.forEachRemaining(row -> arrived.add(row.toString())), THREADS);
+    reader = CompletableFuture.runAsync(() -> rows.forEachRemaining(arrived::add), THREADS);
   }
 
   /** Whether a row is there to be taken. Throws if the job has failed. */
@@ -54,9 +54,13 @@ public final class Query {
     return waiting();
   }
 
-  private List<String> waiting() {
+  /** Every row so far, taken or not, as Flink gave it. Throws if the job has failed. */
+  public List<Row> soFar() {
     reader.getNow(null);
-    List<String> rows = new ArrayList<>(arrived);
-    return rows.subList(taken, rows.size());
+    return new ArrayList<>(arrived);
+  }
+
+  private List<String> waiting() {
+    return soFar().stream().skip(taken).map(Row::toString).toList();
   }
 }
