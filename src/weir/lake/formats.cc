@@ -10,12 +10,6 @@
 namespace weir::lake {
 namespace {
 
-constexpr Format kUnwritten{
-    [](const TableInfo&) -> Status { return Error(ErrorCode::kInvalidTable, "this format cannot be written"); },
-    [](CatalogContext) -> Result<std::unique_ptr<Catalog>> {
-      return Error(ErrorCode::kInvalidConfig, "this format cannot be written");
-    }};
-
 bool HasTime(const DataType& type) {
   return type.kind == TypeKind::kTime ||
          std::ranges::any_of(type.children, [](const Field& child) { return HasTime(child.type); });
