@@ -13,12 +13,9 @@ public final class IcebergRestServer {
   public static void main(String[] arguments) throws Exception {
     JdbcCatalog tables = new JdbcCatalog();
     tables.setConf(new Configuration());
-    tables.initialize(
-        "test",
-        Map.of(
-            "uri", "jdbc:sqlite:" + arguments[0] + "/catalog.db",
-            "clients", "1",
-            "warehouse", "file:" + arguments[0] + "/warehouse"));
+    tables.initialize("test",
+        Map.of("uri", "jdbc:sqlite:" + arguments[0] + "/catalog.db", "clients", "1", "warehouse",
+            "file:" + arguments[0] + "/warehouse"));
 
     ServletContextHandler handler = new ServletContextHandler();
     handler.addServlet(new ServletHolder(new RESTCatalogServlet(new RESTCatalogAdapter(tables))), "/*");

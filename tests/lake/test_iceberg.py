@@ -66,7 +66,9 @@ def history_of(table):
     return [
         (
             {"operation": snapshot.summary.operation.value, **snapshot.summary.additional_properties},
-            sorted(tuple(row.values())[:2] for row in table.scan(snapshot_id=snapshot.snapshot_id).to_arrow().to_pylist()),
+            sorted(
+                tuple(row.values())[:2] for row in table.scan(snapshot_id=snapshot.snapshot_id).to_arrow().to_pylist()
+            ),
         )
         for snapshot in table.snapshots()
     ]
@@ -150,7 +152,9 @@ async def test_a_key_is_in_the_bucket_where_iceberg_looks_for_it(lake):
         pa.time32("ms"): [time(22, 31, 8), time(0, 0, 0, 1000)],
         pa.timestamp("us"): [datetime(2017, 11, 16, 22, 31, 8, 1), datetime(1969, 12, 31, 23, 59, 59, 999_999)],
     }
-    tables = [await lake.create({"id": INT, "k": kind}, ["k"], name=f"t{i}", bucket_count=5) for i, kind in enumerate(keys)]
+    tables = [
+        await lake.create({"id": INT, "k": kind}, ["k"], name=f"t{i}", bucket_count=5) for i, kind in enumerate(keys)
+    ]
     for table, values in zip(tables, keys.values(), strict=True):
         await lake.loaded(table).upsert(*enumerate(values))
     lake.await_quiet(*tables)

@@ -145,7 +145,9 @@ def test_what_the_server_cannot_tier_is_refused_and_leaves_no_table(start_node, 
 
 
 def test_nodes_whose_warehouses_differ_tier_nothing(start_cluster, tmp_path):
-    cluster = start_cluster({"remote.data.dir": tmp_path / "remote", "datalake.paimon.warehouse": tmp_path / "a"}, size=2)
+    cluster = start_cluster(
+        {"remote.data.dir": tmp_path / "remote", "datalake.paimon.warehouse": tmp_path / "a"}, size=2
+    )
     odd = cluster.serving()[1]
     odd.stop()
     odd.settings["datalake.paimon.warehouse"] = tmp_path / "b"
