@@ -31,6 +31,7 @@ weir_row(tablet)
 weir_row(replication tiering)
 weir_row(coordinator client)
 weir_row(lake)
+weir_row(sql)
 weir_row(server simulation)
 weir_row(cli)
 

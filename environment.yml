@@ -12,7 +12,11 @@ dependencies:
   # Libraries
   - libarrow=23.0.1
   - libarrow-compute=23.0.1
+  - libarrow-flight=23.0.1
+  - libarrow-flight-sql=23.0.1
   - libparquet=23.0.1
+  - libduckdb=1.5.1
+  - libedit=3.1
   - rocksdb=11.8.1
   - libprotobuf=6.33.5
   - libabseil=20260107

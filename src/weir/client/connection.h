@@ -34,6 +34,7 @@ class Connection {
 
  private:
   friend class Admin;
+  friend class SqlSession;
   friend class Table;
 
   std::shared_ptr<Cluster> cluster_;

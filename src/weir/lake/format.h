@@ -14,6 +14,9 @@
 
 namespace weir::lake {
 
+struct ScanRequest;
+struct Split;
+
 // A snapshot id, a dataset version or an instant. Only equality means anything outside its format.
 using SnapshotId = Id<struct SnapshotIdTag, int64_t>;
 
@@ -93,6 +96,8 @@ class Catalog {
   // Of a log table. Columns that a file predates read as null.
   virtual Result<std::unique_ptr<HistoryReader>> ReadHistory(std::shared_ptr<const TableInfo> table,
                                                              SnapshotId snapshot) = 0;
+  // See scan.h. Unless the format knows better, a log table is one split, which is its history.
+  virtual Result<std::vector<Split>> PlanScan(const ScanRequest& request, SnapshotId snapshot);
 };
 
 // What a catalogue is made with. What it refers to outlives the catalogue.

@@ -66,6 +66,7 @@ enum class ApiKey : int16_t {
   kTieringStatus = 29002,
   kReadHistory = 29003,
   kLakeStatus = 29004,
+  kSql = 29005,
 
   // Weir's own, between the nodes of a cluster.
   kPeerCopy = 30000,

@@ -13,6 +13,7 @@
 #include "weir/rpc/address.h"
 #include "weir/server/lake_options.h"
 #include "weir/server/remote_options.h"
+#include "weir/sql/options.h"
 #include "weir/tablet/scan_cursors.h"
 #include "weir/tablet/tablet_context.h"
 
@@ -47,6 +48,7 @@ struct ServerConfig {
   TabletOptions tablets;
   RemoteOptions remote;
   LakeOptions lake;
+  sql::Options sql;
   ScanLimits scans;
   UpkeepIntervals intervals;
 
