@@ -20,8 +20,8 @@ from tests.support.raw import wait_until
 from tools.weir_server import WeirServer
 
 CALM_S = 0.05
-# The file whose appearance is a commit.
-COMMIT_FILE = re.compile(r"/(snapshot-\d+|v\d+\.metadata\.json|\d+\.manifest|\d+_\d+\.commit)$")
+# The file whose appearance is a commit. Hudi's is the claim: whoever finds one finishes its commit.
+COMMIT_FILE = re.compile(r"/(snapshot-\d+|v\d+\.metadata\.json|\d+\.manifest|claims-\d+/\d+)$")
 
 
 class Verdict(Enum):

@@ -53,7 +53,7 @@ async def test_a_table_is_created_changed_compacted_and_expired_through_the_cata
     upkeep = {"datalake.auto-compaction": "true", "datalake.auto-expire-snapshot": "true"}
     table = await lake.create(ID_NAME, key, options=upkeep, partition_keys=["name"], bucket_count=2)
     retention = ("iceberg.history.expire.max-snapshot-age-ms=1", "iceberg.history.expire.min-snapshots-to-keep=1")
-    lake.admin("alter-table", table, *(f"--option={option}" for option in retention))
+    lake.admin("alter-table", table, *(f"--set={option}" for option in retention))
     assert lake.rows(table) == []
     for round in range(12):
         await table.write((round % 5, "a"), (round, "b"))

@@ -121,7 +121,9 @@ parquet::schema::NodePtr WithInt96Nanos(const parquet::schema::NodePtr& node) {
     parquet::schema::NodeVector children;
     children.reserve(group.field_count());
     for (int place = 0; place < group.field_count(); ++place) children.push_back(WithInt96Nanos(group.field(place)));
-    return parquet::schema::GroupNode::Make(node->name(), node->repetition(), children, node->logical_type(),
+    // A group gives its lack of a logical type as None, but takes it only as null.
+    return parquet::schema::GroupNode::Make(node->name(), node->repetition(), children,
+                                            node->logical_type()->is_none() ? nullptr : node->logical_type(),
                                             node->field_id());
   }
   const auto* timestamp = dynamic_cast<const parquet::TimestampLogicalType*>(node->logical_type().get());
