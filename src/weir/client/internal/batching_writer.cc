@@ -5,6 +5,7 @@
 
 #include "weir/client/internal/input_rows.h"
 #include "weir/client/internal/operations.h"
+#include "weir/client/internal/ordered_work.h"
 #include "weir/client/internal/sender.h"
 #include "weir/record/kv_batch.h"
 #include "weir/record/log_batch_builder.h"
@@ -15,6 +16,8 @@ namespace {
 
 // Builders keep their memory for the next batch, but not more than this many of them.
 constexpr size_t kMaxSpareBatches = 16;
+// A smaller batch is compressed sooner than another thread could be woken for it.
+constexpr size_t kBackgroundBatchBytes = 256 * kKiB;
 
 class OpenBatch {
  public:
@@ -106,6 +109,7 @@ class BatchingWriter final : public Writer {
   Status Flush() override {
     const std::scoped_lock lock(mutex_);
     SealAll();
+    encoding_.Wait();
     return parts_.sender->Drain();
   }
 
@@ -138,11 +142,11 @@ class BatchingWriter final : public Writer {
     std::vector<Route> routes;
     routes.reserve(rows.size());
     for (int64_t index = 0; index < rows.size(); ++index) {
-      const Result<Route> route = RouteOf(rows, index);
+      const Result<Route> route = RouteOf(rows, index, routes.empty() ? nullptr : &routes.back());
       if (!route.ok()) return route.error().In("row {} of the record batch", index);
       routes.push_back(*route);
     }
-    for (int64_t index = 0; index < rows.size(); ++index) Add(routes[index], *rows.Read(index), deletion);
+    for (int64_t index = 0; index < rows.size(); ++index) Add(routes[index], rows.ReadAgain(index), deletion);
     if (!due_) {
       due_ = SystemClock().Monotonic() + parts_.options.linger;
       rows_waiting_.notify_one();
@@ -150,8 +154,9 @@ class BatchingWriter final : public Writer {
     return parts_.sender->status();
   }
 
-  Result<Route> RouteOf(InputRows& rows, int64_t index) {
+  Result<Route> RouteOf(InputRows& rows, int64_t index, const Route* previous) {
     WEIR_ASSIGN_OR_RETURN(const Row row, rows.Read(index));
+    if (previous != nullptr && !previous->bucket && !info().is_partitioned()) return *previous;
     WEIR_ASSIGN_OR_RETURN(const SharedGroup buckets, parts_.router.GroupOf(row));
     WEIR_ASSIGN_OR_RETURN(const auto bucket, parts_.router.BucketOf(row, *buckets));
     Group& group = groups_[buckets->partition];
@@ -178,7 +183,7 @@ class BatchingWriter final : public Writer {
   }
 
   std::unique_ptr<OpenBatch> NewBatch() {
-    if (!spare_.empty()) {
+    if (const std::scoped_lock lock(spare_mutex_); !spare_.empty()) {
       std::unique_ptr<OpenBatch> batch = std::move(spare_.back());
       spare_.pop_back();
       return batch;
@@ -190,14 +195,27 @@ class BatchingWriter final : public Writer {
   void Seal(Group& group, int32_t bucket) {
     std::unique_ptr<OpenBatch> batch = std::move(group.open[bucket]);
     open_bytes_ -= batch->size_bytes();
-    const int32_t rows = batch->count();
-    if (Result<Buffer> bytes = batch->Finish(); bytes.ok()) {
-      parts_.sender->Submit({group.buckets, BucketId(bucket)}, *std::move(bytes), rows);
+    const Bucket destination{group.buckets, BucketId(bucket)};
+    if (compresses_ && batch->size_bytes() >= kBackgroundBatchBytes) {
+      encoding_.Add(
+          [this, destination, batch = std::move(batch)]() mutable { return Encode(destination, std::move(batch)); });
     } else {
-      parts_.sender->Fail(bytes.error());
+      Job submit = Encode(destination, std::move(batch));
+      encoding_.Wait();
+      submit();
     }
-    if (spare_.size() < kMaxSpareBatches) spare_.push_back(std::move(batch));
     if (parts_.options.routing == Routing::kSticky && bucket == group.next_bucket) group.Advance();
+  }
+
+  // On any thread. Returns the job that hands the batch to the sender.
+  Job Encode(const Bucket& destination, std::unique_ptr<OpenBatch> batch) {
+    const int32_t rows = batch->count();
+    Result<Buffer> bytes = batch->Finish();
+    if (const std::scoped_lock lock(spare_mutex_); spare_.size() < kMaxSpareBatches) spare_.push_back(std::move(batch));
+    return [this, destination, rows, bytes = std::move(bytes)]() mutable {
+      if (!bytes.ok()) return parts_.sender->Fail(bytes.error());
+      parts_.sender->Submit(destination, *std::move(bytes), rows);
+    };
   }
 
   void SealAll() {
@@ -219,9 +237,13 @@ class BatchingWriter final : public Writer {
   }
 
   Parts parts_;
+  const bool compresses_ = !parts_.stored_key && info().options.log_format == LogFormat::kArrow &&
+                           info().options.compression.codec != Codec::kNone;
   std::mutex mutex_;
   std::map<std::optional<PartitionId>, Group> groups_;
+  std::mutex spare_mutex_;
   std::vector<std::unique_ptr<OpenBatch>> spare_;
+  OrderedWork encoding_;
   size_t open_bytes_ = 0;
   std::optional<MonotonicTime> due_;
   std::condition_variable_any rows_waiting_;

@@ -46,7 +46,8 @@ InputRows::InputRows(const TableView& table, const arrow::RecordBatch& batch, st
       reader_(ArrowRowReader::Make(batch.Slice(0), table.ColumnsAt(positions_))),
       codec_(RowFormatOf(table.info()), table.ColumnsAt(positions_)),
       given_(positions_.size()),
-      row_(table.info().schema().columns.size()) {}
+      row_(table.info().schema().columns.size()),
+      is_as_table_(positions_.size() == row_.size() && std::ranges::is_sorted(positions_)) {}
 
 bool InputRows::HasExactly(std::span<const int32_t> columns) const {
   return std::ranges::is_permutation(positions_, columns);
@@ -56,8 +57,20 @@ Result<Row> InputRows::Read(int64_t index) {
   arena_.Reset();
   reader_->Read(index, arena_, given_);
   WEIR_RETURN_IF_ERROR(codec_.Conform(given_, arena_));
+  return Widened();
+}
+
+// Times that come from Arrow have no digits for Conform() to drop.
+Row InputRows::ReadAgain(int64_t index) {
+  arena_.Reset();
+  reader_->Read(index, arena_, given_);
+  return Widened();
+}
+
+Row InputRows::Widened() {
+  if (is_as_table_) return given_;
   for (size_t i = 0; i < given_.size(); ++i) row_[positions_[i]] = given_[i];
-  return Row(row_);
+  return row_;
 }
 
 Result<RowRouter> RowRouter::Make(TableView& table, bool create_partitions) {

@@ -24,9 +24,13 @@ class InputRows {
 
   // As wide as the table, with nulls for the columns that the batch lacks. Valid until the next call.
   Result<Row> Read(int64_t index);
+  // The same for a row that Read() has accepted.
+  Row ReadAgain(int64_t index);
 
  private:
   InputRows(const TableView& table, const arrow::RecordBatch& batch, std::vector<int32_t> positions);
+
+  Row Widened();
 
   int64_t size_;
   std::vector<int32_t> positions_;
@@ -35,6 +39,7 @@ class InputRows {
   Arena arena_;
   std::vector<Value> given_;
   std::vector<Value> row_;
+  bool is_as_table_;  // The batch has all of its columns, in order.
 };
 
 // Not thread-safe.
