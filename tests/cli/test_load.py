@@ -146,28 +146,27 @@ def test_create_loads_into_a_table_that_exists_unless_its_key_differs(weir):
     assert weir.scan() == ROWS
 
 
-def test_numbers_and_dates_of_other_lands_are_not_guessed_at(weir):
-    content = "price;day\n12,5;01/02/2024\n"
-    said = weir.run("load", f"{weir.database}.text", "-", "--create", stdin=content).stderr
-    assert "Column 'price' is STRING because '12,5'" in said and "Column 'day' is STRING because '01/02/2024'" in said
-    weir.load(content, "--create", "--decimal-comma")
-    assert "'1.234' is not a valid DOUBLE" in weir.fails(
-        "load", weir.table, "-", "--decimal-comma", stdin="price\n1.234"
-    )
-    assert weir.tail() == [(Decimal("12.5"), "01/02/2024")]
+def test_decimal_comma_takes_no_point_for_granted(weir):
+    weir.load("price\n12,5\n1,234\n", "--create", "--decimal-comma")
+    pipe = ["load", weir.table, "-", "--decimal-comma"]
+    assert "'1.234' may be 1234 or a fraction" in weir.fails(*pipe, stdin="price\n1.234")
+    assert "'1.5' is not a number with a decimal comma" in weir.fails(*pipe, stdin="price\n1.5")
+    assert weir.tail() == [(Decimal("12.5"),), (Decimal("1.234"),)]
 
 
 def test_a_title_or_a_row_in_the_place_of_the_header_does_not_pass_unnoticed(weir):
-    assert "--skip-lines" in weir.fails("load", weir.table, "-", "--create", stdin="Report,\n,\n" + TEXT)
+    titled = weir.run("load", f"{weir.database}.titled", "-", "--create", stdin="Report,\n,\n" + TEXT)
+    assert "skipped 2 lines above the header" in titled.stderr
     assert "The column name '1' looks like a value" in weir.load("1,a\n2,b\n", "--create")
 
 
 def test_quotes_and_the_null_option_tell_text_from_null(weir):
     weir.create("n INT, text STRING")
     content = 'n,text\n1,NA\n2,"NA"\n3,""\n"",-\n,\n'
-    assert "Every value was null in 1 row." in weir.load(content)
+    assert "Every value was null in 1 row." in weir.load(content, "--all-rows")
     assert weir.run("tail", weir.table, "--format", "csv").stdout == 'n,text\n1,\n2,"NA"\n3,""\n,-\n,\n'
     weir.load("n,text\n-,NA\n", "--null", "-")
+    assert "skipped 1 row with nothing but delimiters" in weir.load("n,text\n,\n")
     assert weir.scan("--limit", 1) == [(None, "NA")]
 
 

@@ -142,7 +142,7 @@ class ArrowSource final : public Source {
 
   Kind kind() const override { return Kind::kTyped; }
   const std::vector<std::string>& names() const override { return names_; }
-  std::string place() const override { return fmt::format("row {}", rows_read_); }
+  int64_t number() const override { return rows_read_; }
   std::optional<double> progress() const override { return batches_.progress(rows_read_); }
 
   Result<bool> Next() override {
@@ -158,17 +158,38 @@ class ArrowSource final : public Source {
     return true;
   }
 
-  Result<Value> Read(size_t column, const DataType& type, Arena& arena) override {
-    if (!readers_[column]) WEIR_RETURN_IF_ERROR(OpenColumn(column));
-    Value value;
+  std::string text() override {
+    Arena arena;
+    std::string json = "{";
+    for (size_t column = 0; column < names_.size(); ++column) {
+      Value value;
+      if (!types_[column].ok() || !Read(column, *types_[column], arena, value).ok()) continue;
+      if (json.size() > 1) json += ',';
+      AppendJsonString(names_[column], json);
+      json += value.is_null() ? ":null" : ":";
+      if (!value.is_null()) AppendJson(value, *types_[column], json);
+    }
+    return json + '}';
+  }
+
+  Status Read(size_t column, const DataType& type, Arena& arena, Value& value) override {
+    if (!readers_[column]) {
+      // The whole column is at fault, and not this row.
+      if (const Status opened = OpenColumn(column); !opened.ok())
+        return opened.error().WithCode(ErrorCode::kInvalidTable);
+    }
     readers_[column]->Read(index_, arena, {&value, 1});
     const DataType& own_type = *types_[column];
-    if (value.is_null() || IsSameValue(own_type, type)) return value;
-    if (own_type.kind == TypeKind::kFloat && type.kind == TypeKind::kDouble) return Value::Float64(value.float32());
+    if (value.is_null() || IsSameValue(own_type, type)) return {};
+    if (own_type.kind == TypeKind::kFloat && type.kind == TypeKind::kDouble) {
+      value = Value::Float64(value.float32());
+      return {};
+    }
     // By way of text, every conversion is either exact or an error that shows the value.
     text_.clear();
     AppendText(value, own_type, text_);
-    return ParseValue(arena.Copy(text_), type, arena);
+    WEIR_ASSIGN_OR_RETURN(value, ParseValue(arena.Copy(text_), type, arena));
+    return {};
   }
 
   Status Show(size_t column, TypeGuess& guess) override {

@@ -1,218 +1,233 @@
-// CSV as RFC 4180 has it, with any delimiter. Arrow's reader cannot name the line of a value, or hand over a row of a
-// live pipe before a whole block has come.
+// CSV as a source: cut into parts at the ends of rows, so that each may be split and converted by its own thread.
 #include <algorithm>
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/strip.h>
+#include <absl/strings/match.h>
 
-#include "weir/cli/command.h"
+#include "weir/cli/load/column_names.h"
+#include "weir/cli/load/csv_header.h"
+#include "weir/cli/load/habits.h"
 #include "weir/cli/load/source.h"
 #include "weir/cli/load/text_lines.h"
-#include "weir/cli/load/type_guess.h"
-#include "weir/cli/text/literals.h"
+#include "weir/cli/text/local_spellings.h"
+#include "weir/cli/text/plain_values.h"
 #include "weir/cli/text/value_text.h"
 
 namespace weir::cli {
 namespace {
 
-constexpr std::string_view kUsualDelimiters = ",\t;|";
-constexpr int64_t kLongestPreamble = 10;  // Of lines that may have been mistaken for the header and the first rows.
-constexpr size_t kNowhere = std::string_view::npos;
+constexpr size_t kPartBytes = 768 * kKiB;
+constexpr size_t kLastPartBytes = 64 * kKiB;  // At least, so that a row of totals is in it.
+constexpr int64_t kLongestPreamble = 10;      // Of lines that may have been mistaken for the header and the first rows.
+constexpr std::string_view kWordsForTotal[] = {"total", "totals", "grand total", "sum", "summe", "gesamt", "totaal"};
 
-// Headers seldom have punctuation in their names, so the commonest mark outside quotes is the delimiter.
-char GuessDelimiter(std::string_view header) {
-  std::string outside;
-  for (bool quoted = false; const char letter : header) {
-    quoted ^= letter == '"';
-    if (!quoted) outside += letter;
-  }
-  return std::ranges::max(kUsualDelimiters, {}, [&](char mark) { return std::ranges::count(outside, mark); });
-}
+// What all the parts of an input share.
+struct CsvPlan {
+  CsvHeader header;
+  const TextOptions& options;
+  std::vector<std::string> nulls;
+  std::vector<Convention> conventions;
+};
 
-std::string WithPointsAndCommasSwapped(std::string_view text) {
-  std::string swapped(text);
-  for (char& letter : swapped) {
-    if (letter == '.' || letter == ',') letter ^= '.' ^ ',';
-  }
-  return swapped;
-}
-
-class CsvSource final : public Source {
+class CsvPart : public Source {
  public:
-  CsvSource(std::unique_ptr<TextLines> lines, const TextOptions& options)
-      : lines_(std::move(lines)),
-        nulls_(options.nulls.empty() ? std::vector<std::string>{"NA"} : options.nulls),
-        decimal_comma_(options.decimal_comma),
-        names_(options.header) {}
-
-  Status Start(std::optional<char> delimiter) {
-    WEIR_ASSIGN_OR_RETURN(bool found, lines_->NextThatIsNotBlank());
-    // Spreadsheets name the delimiter on a line of its own.
-    if (std::string_view hint = lines_->line(); found && absl::ConsumePrefix(&hint, "sep=") && hint.size() == 1) {
-      delimiter = delimiter.value_or(hint.front());
-      WEIR_ASSIGN_OR_RETURN(found, lines_->NextThatIsNotBlank());
+  explicit CsvPart(std::shared_ptr<const CsvPlan> plan) : plan_(std::move(plan)), header_(plan_->header) {
+    for (const std::string& null : plan_->nulls) {
+      if (!null.empty()) may_start_null_[static_cast<uint8_t>(null.front())] = true;
     }
-    if (!found) return {};
-    delimiter_ = delimiter.value_or(GuessDelimiter(lines_->line()));
-    if (names_.empty()) return ReadHeader();
-    lines_->Repeat();
-    return {};
+  }
+
+  void Hold(std::string_view text, int64_t first_line, bool is_last) {
+    rows_.emplace(text, first_line, header_.syntax);
+    is_last_ = is_last;
   }
 
   Kind kind() const override { return Kind::kHeaded; }
-  const std::vector<std::string>& names() const override { return names_; }
-  std::string place() const override { return fmt::format("line {}", first_line_); }
-  bool is_drained() const override { return lines_->is_drained(); }
-  std::optional<double> progress() const override { return lines_->progress(); }
+  const std::vector<std::string>& names() const override { return header_.names; }
+  int64_t number() const override { return rows_->line(); }
+  std::string text() override { return std::string(rows_->row()); }
+  std::optional<double> progress() const override { return std::nullopt; }
+  int64_t blank_rows() const override { return blank_rows_; }
+  bool is_drained() const override { return !rows_ || IsBlank(rows_->rest()); }
 
   Result<bool> Next() override {
-    while (true) {
-      WEIR_ASSIGN_OR_RETURN(const bool found, lines_->Next());
-      if (!found) return false;
-      WEIR_RETURN_IF_ERROR(Split());
-      while (cells_.size() > names_.size() && cells_.back().size == 0 && cells_.size() <= header_width_)
-        cells_.pop_back();
-      if (cells_.size() == names_.size()) return true;
-      if (cells_.size() > 1 || !absl::StripAsciiWhitespace(lines_->line()).empty()) return WrongWidth();
+    while (rows_) {
+      WEIR_ASSIGN_OR_RETURN(const bool found, rows_->Next());
+      if (!found) break;
+      cells_ = rows_->cells();
+      // With one column, a blank line is how a null is written.
+      const bool may_be_blank = names().size() > 1 && !cells_[0].quoted && IsBlank(rows_->row());
+      if (may_be_blank && (cells_.size() == 1 || !plan_->options.all_rows)) {
+        blank_rows_ += static_cast<int>(cells_.size() > 1);
+        continue;
+      }
+      while (cells_.size() > names().size() && Trimmed(cells_.back().text).empty() && MayEndWithDelimiter())
+        cells_ = cells_.first(cells_.size() - 1);
+      if (cells_.size() != names().size()) return WrongWidth();
+      if (const char* what = plan_->options.all_rows ? nullptr : WhatIfNotData()) {
+        return Error(kBadRow, "line {}: it looks like {}; --rejects FILE leaves it out, and --all-rows loads it",
+                     number(), what);
+      }
+      return true;
     }
+    return false;
   }
 
-  Result<Value> Read(size_t column, const DataType& type, Arena& arena) override {
-    const std::string_view text = TextOf(column);
+  Status Read(size_t column, const DataType& type, Arena& arena, Value& value) override {
+    const auto [text, quoted] = cells_[column];
     // Quotes keep a text from being null. They cannot make it a value of any other type.
-    const bool is_string = IsText(type.kind) || (IsBinary(type.kind) && text.empty());
-    if (is_string ? !cells_[column].quoted && IsNull(text) : IsNull(absl::StripAsciiWhitespace(text))) return Value();
-    if (!decimal_comma_ || !IsNumber(type.kind)) return ParseValue(text, type, arena);
-    Result<Value> number = ParseValue(WithPointsAndCommasSwapped(text), type, arena);
-    if (number.ok()) return number;
-    return Error(ErrorCode::kInvalidArgument, "{} is not a valid {} with a decimal comma", Quoted(text), type);
+    if (IsText(type.kind) || (text.empty() && IsBinary(type.kind))) {
+      const std::string_view kept = plan_->options.trim && !quoted ? Trimmed(text) : text;
+      value = !quoted && IsNull(kept) ? Value() : Value::Bytes(kept);
+      return {};
+    }
+    if (!IsNull(text) && plan_->conventions[column].allows_plain(text) && ParsePlainValue(text, type, value)) return {};
+    return ReadSpelt(column, type, arena, value);
   }
 
   Status Show(size_t column, TypeGuess& guess) override {
-    const std::string_view text = absl::StripAsciiWhitespace(TextOf(column));
-    if (IsNull(text)) return {};
-    if (!decimal_comma_) {
-      guess.SeeText(text);
-      return {};
-    }
-    const std::string swapped = WithPointsAndCommasSwapped(text);
-    guess.SeeText(NumberText::Read(swapped) || NumberText::Read(text) ? swapped : text);
+    const std::string_view text = SpellingOf(column);
+    return text.empty() ? Status() : plan_->conventions[column].Show(text, guess);
+  }
+
+  std::string_view SpellingOf(size_t column) const final {
+    const std::string_view text = Trimmed(cells_[column].text);
+    return IsNull(text) ? "" : text;
+  }
+
+ protected:
+  const std::shared_ptr<const CsvPlan>& plan() const { return plan_; }
+
+ private:
+  bool IsNull(std::string_view text) const {
+    return text.empty() || (may_start_null_[static_cast<uint8_t>(text.front())] &&
+                            std::ranges::find(plan_->nulls, text) != plan_->nulls.end());
+  }
+
+  bool IsBlank(std::string_view text) const {
+    return std::ranges::all_of(
+        text, [this](char letter) { return letter == header_.syntax.delimiter || absl::ascii_isspace(letter); });
+  }
+
+  // Otherwise a cell too many is a delimiter within some value, even if the last cell is empty.
+  bool MayEndWithDelimiter() const { return cells_.size() <= header_.width; }
+
+  [[gnu::noinline]] Status ReadSpelt(size_t column, const DataType& type, Arena& arena, Value& value) const {
+    const std::string_view text = SpellingOf(column);
+    value = Value();
+    if (text.empty()) return {};
+    WEIR_ASSIGN_OR_RETURN(value, plan_->conventions[column].Parse(text, type, arena));
     return {};
   }
 
- private:
-  struct Cell {
-    size_t start;  // In `text_`.
-    size_t size;
-    bool quoted;
-  };
-
-  std::string_view TextOf(size_t column) const { return {text_.data() + cells_[column].start, cells_[column].size}; }
-  bool IsNull(std::string_view text) const { return text.empty() || std::ranges::find(nulls_, text) != nulls_.end(); }
-
-  Status ReadHeader() {
-    // Those who type "a, b" in the header do so in the rows.
-    const std::string_view line = lines_->line();
-    const size_t first_delimiter = line.find(delimiter_);
-    spaced_ = delimiter_ != ' ' && first_delimiter != kNowhere && line.substr(first_delimiter + 1).starts_with(' ');
-    WEIR_RETURN_IF_ERROR(Split());
-    header_line_ = first_line_;
-    header_width_ = cells_.size();
-    for (size_t column = 0; column < cells_.size(); ++column)
-      names_.emplace_back(absl::StripAsciiWhitespace(TextOf(column)));
-    // Spreadsheets leave delimiters at the end of a line, and data frames give their index no name.
-    while (names_.size() > 1 && names_.back().empty()) names_.pop_back();
-    if (names_.front().empty()) names_.front() = "column_1";
-    const size_t unnamed = std::ranges::find(names_, "") - names_.begin();
-    if (unnamed == names_.size()) return {};
-    return Error(ErrorCode::kInvalidArgument,
-                 "line {}: field {} of the header has no name; see --skip-lines and --header", first_line_,
-                 unnamed + 1);
+  const char* WhatIfNotData() const {
+    if (number() == header_.units_line) return "a row of units";
+    if (cells_.size() < 2) return nullptr;
+    if (cells_[1].text == names()[1] && std::ranges::equal(cells_, names(), IsSameName, &CsvRows::Cell::text))
+      return "the header again";
+    return is_last_ && IsBlank(rows_->rest()) && IsTotals() ? "a row of totals" : nullptr;
   }
 
-  Status Split() {
-    first_line_ = lines_->number();
-    text_.Clear();
-    cells_.clear();
-    for (std::string_view rest = lines_->line();; rest.remove_prefix(1)) {
-      while (spaced_ && rest.starts_with(' ')) rest.remove_prefix(1);
-      const size_t start = text_.size();
-      const bool quoted = rest.starts_with('"');
-      if (quoted) {
-        WEIR_RETURN_IF_ERROR(TakeQuoted(rest));
-      } else {
-        const size_t size = std::ranges::find(rest, delimiter_) - rest.begin();
-        text_.Append(rest.substr(0, size));
-        rest.remove_prefix(size);
-      }
-      cells_.push_back({start, text_.size() - start, quoted});
-      if (rest.empty()) return {};
-    }
-  }
-
-  // Leaves `rest`, which may then be of a later line, at the delimiter or the end.
-  Status TakeQuoted(std::string_view& rest) {
-    for (rest.remove_prefix(1);;) {
-      const size_t quote = rest.find('"');
-      text_.Append(rest.substr(0, quote));
-      if (quote == kNowhere) {
-        text_.Append(lines_->ending());
-        WEIR_ASSIGN_OR_RETURN(const bool more, lines_->Next());
-        if (!more || text_.size() > kMaxTextRowBytes) return BadField("has a quote that is never closed");
-        rest = lines_->line();
-        continue;
-      }
-      rest.remove_prefix(quote + 1);
-      if (!absl::ConsumePrefix(&rest, "\"")) break;
-      text_.Append("\"");
-    }
-    while (delimiter_ != ' ' && rest.starts_with(' ')) rest.remove_prefix(1);
-    if (rest.empty() || rest.front() == delimiter_) return {};
-    return BadField(
-        fmt::format("has {} after its closing quote; a quote within quotes is written twice", Quoted(rest)));
-  }
-
-  Error BadField(std::string_view problem) const {
-    return Error(ErrorCode::kInvalidArgument, "line {}: field {} {}", first_line_, cells_.size() + 1, problem);
+  // A word for a total, and after it only numbers.
+  bool IsTotals() const {
+    auto cell = std::ranges::find_if(cells_, [](const CsvRows::Cell& one) { return !Trimmed(one.text).empty(); });
+    if (cell == cells_.end()) return false;
+    std::string label = absl::AsciiStrToLower(Trimmed(cell->text));
+    if (label.ends_with(':')) label.pop_back();
+    return std::ranges::count(kWordsForTotal, label) > 0 &&
+           std::all_of(cell + 1, cells_.end(), [](const CsvRows::Cell& one) {
+             return std::ranges::none_of(one.text, absl::ascii_isalpha) || LocalNumber::Read(Trimmed(one.text));
+           });
   }
 
   Error WrongWidth() const {
-    const std::string header = header_line_ > 0 ? fmt::format("the header on line {}", header_line_) : "--header";
-    const bool is_first_row = header_line_ > 0 && first_line_ <= header_line_ + kLongestPreamble;
-    return Error(ErrorCode::kInvalidArgument, "line {}: it has {} split by {}, but {} has {}{}", first_line_,
-                 CountOf(std::ssize(cells_), "field"), Quoted({&delimiter_, 1}), header,
-                 CountOf(std::ssize(names_), "name"),
+    const std::string header = header_.line > 0 ? fmt::format("the header on line {}", header_.line) : "--header";
+    const bool is_first_row = header_.line > 0 && number() <= header_.line + kLongestPreamble;
+    return Error(kBadRow, "line {}: it has {} split by {}, but {} has {}{}", number(),
+                 CountOf(std::ssize(cells_), "field"), Quoted({&header_.syntax.delimiter, 1}), header,
+                 CountOf(std::ssize(names()), "name"),
                  is_first_row ? "; see --delimiter, and --skip-lines for lines above the header" : "");
   }
 
-  const std::unique_ptr<TextLines> lines_;
-  const std::vector<std::string> nulls_;
-  const bool decimal_comma_;
-  char delimiter_ = ',';
-  bool spaced_ = false;
-  std::vector<std::string> names_;
-  int64_t header_line_ = 0;
-  size_t header_width_ = 0;  // With any unnamed fields at its end.
+  const std::shared_ptr<const CsvPlan> plan_;
+  const CsvHeader& header_;
+  std::array<bool, UINT8_MAX + 1> may_start_null_{};
+  std::optional<CsvRows> rows_;
+  bool is_last_ = false;
+  std::span<const CsvRows::Cell> cells_;
+  int64_t blank_rows_ = 0;
+};
 
-  int64_t first_line_ = 0;
-  Buffer text_;
-  std::vector<Cell> cells_;
+// Reads as one part after another.
+class CsvSource final : public CsvPart {
+ public:
+  CsvSource(std::shared_ptr<const CsvPlan> plan, std::unique_ptr<TextLines> lines)
+      : CsvPart(std::move(plan)), lines_(std::move(lines)) {}
+
+  std::optional<double> progress() const override { return lines_->progress(); }
+  int64_t title_lines() const override { return plan()->header.title_lines; }
+  bool is_divisible() const override { return !lines_->is_live(); }
+
+  Result<bool> Next() override {
+    while (true) {
+      WEIR_ASSIGN_OR_RETURN(const bool found, CsvPart::Next());
+      if (found) return true;
+      WEIR_ASSIGN_OR_RETURN(const bool more, Refill(*this));
+      if (!more) return false;
+    }
+  }
+
+  Result<std::unique_ptr<Source>> TakePart() override {
+    auto part = std::make_unique<CsvPart>(plan());
+    WEIR_ASSIGN_OR_RETURN(const bool more, Refill(*part));
+    if (!more) return nullptr;
+    return part;
+  }
+
+ private:
+  Result<bool> Refill(CsvPart& part) {
+    if (names().empty()) return false;
+    const Result<size_t> size_bytes = FindPart();
+    if (!size_bytes.ok()) return size_bytes.error().In("line {}", lines_->number() + 1);
+    const std::string_view text = lines_->unread();
+    part.Hold(text.substr(0, *size_bytes), lines_->number() + 1,
+              !lines_->is_live() && lines_->has_ended() && *size_bytes == text.size());
+    lines_->Skip(*size_bytes);
+    return *size_bytes > 0;
+  }
+
+  // The size of the next whole rows.
+  Result<size_t> FindPart() {
+    const CsvSyntax syntax = plan()->header.syntax;
+    while (lines_->is_live() && !lines_->has_ended()) {
+      if (const size_t whole = WholeRowsOf(lines_->unread(), syntax)) return whole;
+      WEIR_RETURN_IF_ERROR(Fill());
+    }
+    for (size_t wanted = kPartBytes;; wanted *= 2) {
+      while (!lines_->has_ended() && lines_->unread().size() < wanted + kLastPartBytes) WEIR_RETURN_IF_ERROR(Fill());
+      if (lines_->unread().size() < wanted + kLastPartBytes) return lines_->unread().size();
+      if (const size_t whole = WholeRowsOf(lines_->unread().substr(0, wanted), syntax)) return whole;
+    }
+  }
+
+  Status Fill() {
+    Status filled = lines_->Fill();
+    if (filled.ok() || filled.error().code() != ErrorCode::kRecordTooLarge) return filled;
+    return Error(filled.error().code(), "{}, or has a quote that is never closed", filled.error().message());
+  }
+
+  const std::unique_ptr<TextLines> lines_;
 };
 
 }  // namespace
 
-Result<std::unique_ptr<Source>> OpenCsv(std::unique_ptr<TextLines> lines, const TextOptions& options) {
-  std::optional<char> delimiter;
-  if (options.delimiter == "tab" || options.delimiter == "\\t") {
-    delimiter = '\t';
-  } else if (options.delimiter) {
-    if (options.delimiter->size() != 1 || options.delimiter == "\"")
-      return UsageError("--delimiter takes one character, or 'tab'");
-    delimiter = options.delimiter->front();
-  }
-  auto source = std::make_unique<CsvSource>(std::move(lines), options);
-  WEIR_RETURN_IF_ERROR(source->Start(delimiter));
-  return source;
+Result<std::unique_ptr<Source>> OpenCsv(std::unique_ptr<TextLines> lines, const TextOptions& options,
+                                        const Habits& habits) {
+  WEIR_ASSIGN_OR_RETURN(CsvHeader header, CsvHeader::Find(*lines, options));
+  CsvPlan plan{std::move(header), options, options.nulls.empty() ? std::vector<std::string>{"NA"} : options.nulls};
+  for (const std::string& name : plan.header.names)
+    plan.conventions.push_back(habits.For(name, plan.header.syntax.delimiter, options));
+  return std::make_unique<CsvSource>(std::make_shared<CsvPlan>(std::move(plan)), std::move(lines));
 }
 
 }  // namespace weir::cli

@@ -8,9 +8,14 @@
 
 namespace weir::cli {
 
-// `chosen` is --columns, and `given` the columns whose type is not to be guessed. Tells standard error of a column that
-// is STRING though it may have been meant as something else.
-Result<std::vector<Field>> InferColumns(std::span<const Input> inputs, const TextOptions& options,
-                                        std::span<const std::string> chosen, std::span<const Field> given);
+struct InferOptions {
+  std::span<const std::string> chosen;  // --columns.
+  std::span<const Field> given;         // The columns whose type is not to be guessed.
+  std::vector<std::string> spellings;   // Names that other options use, and that such columns then take.
+  bool skip_bad_rows = false;
+};
+
+// Tells standard error of a column that is STRING though it may have been meant as something else.
+Result<std::vector<Field>> InferColumns(std::span<Input> inputs, const TextOptions& text, const InferOptions& options);
 
 }  // namespace weir::cli

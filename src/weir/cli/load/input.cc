@@ -13,6 +13,7 @@
 
 #include "weir/cli/load/arrow_result.h"
 #include "weir/cli/load/packed_file.h"
+#include "weir/cli/load/temporary_file.h"
 #include "weir/cli/load/text_lines.h"
 
 namespace weir::cli {
@@ -34,12 +35,29 @@ std::optional<ArrowFormat> ArrowFormatOf(std::string_view start) {
 
 // A CSV header may start with a bracket too, as in "[id],[name]".
 bool IsJson(std::string_view name, std::string_view first_line) {
+  if (absl::EndsWithIgnoreCase(name, ".gz")) name.remove_suffix(3);
   for (const std::string_view extension : {".json", ".jsonl", ".ndjson"}) {
     if (absl::EndsWithIgnoreCase(name, extension)) return true;
   }
   std::string_view text = absl::StripAsciiWhitespace(first_line);
   if (text.starts_with('[')) text = absl::StripAsciiWhitespace(text.substr(1));
   return text.empty() || text == "]" || text.starts_with('{');
+}
+
+Result<std::string> StartOf(arrow::io::RandomAccessFile& file) {
+  WEIR_ASSIGN_OR_RETURN(const auto bytes, FromArrow(file.ReadAt(0, kMagicBytes)));
+  return bytes->ToString();
+}
+
+Result<std::shared_ptr<arrow::io::RandomAccessFile>> CopyToFile(ByteStream& bytes) {
+  WEIR_ASSIGN_OR_RETURN(const TemporaryFile copy, TemporaryFile::Make());
+  std::string chunk(kMiB, '\0');
+  for (size_t count = 1; count > 0;) {
+    WEIR_ASSIGN_OR_RETURN(count, bytes.Read(chunk));
+    if (!copy.writer->Write(chunk.data(), static_cast<int64_t>(count)).ok())
+      return SystemError().In("cannot copy it to {}", TemporaryFolder());
+  }
+  return copy.OpenReader();
 }
 
 }  // namespace
@@ -69,24 +87,6 @@ class Input::Pipe final : public ByteStream {
 
   std::optional<double> progress() const override { return std::nullopt; }
 
-  // The file has no name, so it goes with the process.
-  Result<std::shared_ptr<arrow::io::RandomAccessFile>> CopyToFile() {
-    const char* folder = std::getenv("TMPDIR");
-    std::string path = fmt::format("{}/weir-load-XXXXXX", folder == nullptr || *folder == '\0' ? "/tmp" : folder);
-    const int descriptor = mkstemp(path.data());
-    if (descriptor < 0) return SystemError().In("cannot make the temporary file {}", path);
-    unlink(path.c_str());
-    WEIR_ASSIGN_OR_RETURN(const auto copy, FromArrow(arrow::io::FileOutputStream::Open(descriptor)));
-    std::string chunk(kMiB, '\0');
-    for (size_t count = 1; count > 0;) {
-      WEIR_ASSIGN_OR_RETURN(count, Read(chunk));
-      if (!copy->Write(chunk.data(), static_cast<int64_t>(count)).ok())
-        return SystemError().In("cannot copy it to {}", path);
-    }
-    WEIR_ASSIGN_OR_RETURN(auto file, FromArrow(arrow::io::ReadableFile::Open(dup(descriptor))));
-    return file;
-  }
-
  private:
   Result<size_t> ReadMore(std::span<char> into) {
     while (!ended_) {
@@ -109,25 +109,57 @@ Result<Input> Input::Open(const std::string& path, bool must_repeat) {
   const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY);
   if (descriptor < 0) return SystemError();
   const auto pipe = std::make_shared<Pipe>(descriptor);
-  if (std::error_code ignored; path != "-" && std::filesystem::is_regular_file(path, ignored)) return input;
-
-  WEIR_ASSIGN_OR_RETURN(const std::string_view start, pipe->Peek());
-  if (must_repeat || IsPacked(start) || ArrowFormatOf(start)) {
-    WEIR_ASSIGN_OR_RETURN(input.copy_, pipe->CopyToFile());
-  } else {
-    input.live_ = pipe;
+  if (std::error_code ignored; path == "-" || !std::filesystem::is_regular_file(path, ignored)) {
+    WEIR_ASSIGN_OR_RETURN(const std::string_view start, pipe->Peek());
+    if (!must_repeat && !IsPacked(start) && !ArrowFormatOf(start)) {
+      input.live_ = pipe;
+      input.habits_ = Habits::OfLivePipe();
+      return input;
+    }
+    WEIR_ASSIGN_OR_RETURN(input.copy_, CopyToFile(*pipe));
   }
+  // What is wrong with the file itself is said when it is read.
+  if (const Status unpacked = input.UnpackIfArrow(); !unpacked.ok() && unpacked.error().code() == ErrorCode::kStorage)
+    return unpacked.error();
   return input;
 }
 
-Result<std::unique_ptr<Source>> Input::Read(const TextOptions& options) const {
+// Parquet and Arrow files are not read in order.
+Status Input::UnpackIfArrow() {
+  WEIR_ASSIGN_OR_RETURN(const auto file, OpenFile());
+  WEIR_ASSIGN_OR_RETURN(const std::string start, StartOf(*file));
+  if (!IsPacked(start)) return {};
+  WEIR_ASSIGN_OR_RETURN(auto bytes, Unpack(file, start));
+  std::string content(kMagicBytes, '\0');
+  WEIR_ASSIGN_OR_RETURN(const size_t count, bytes->Read(content));
+  if (!ArrowFormatOf(content.substr(0, count))) return {};
+  WEIR_ASSIGN_OR_RETURN(bytes, Unpack(file, start));
+  const auto copy = CopyToFile(*bytes);
+  if (!copy.ok()) return copy.error().WithCode(ErrorCode::kStorage);
+  copy_ = *copy;
+  return {};
+}
+
+Status Input::Read(const TextOptions& options, absl::FunctionRef<Status(Source&)> work) {
+  WEIR_ASSIGN_OR_RETURN(auto source, OpenSource(options));
+  Status done = work(*source);
+  if (done.ok() || done.error().code() != kNeedsHabits || is_live()) return done;
+  WEIR_ASSIGN_OR_RETURN(source, OpenSource(options));
+  WEIR_ASSIGN_OR_RETURN(habits_, Habits::Survey(*source, options));
+  WEIR_ASSIGN_OR_RETURN(source, OpenSource(options));
+  return work(*source);
+}
+
+Result<std::shared_ptr<arrow::io::RandomAccessFile>> Input::OpenFile() const {
+  if (copy_) return copy_;
+  WEIR_ASSIGN_OR_RETURN(auto file, FromArrow(arrow::io::ReadableFile::Open(name_)));
+  return file;
+}
+
+Result<std::unique_ptr<Source>> Input::OpenSource(const TextOptions& options) const {
   if (live_) return ReadText(std::make_unique<Pipe>(std::move(*live_)), options);
-  std::shared_ptr<arrow::io::RandomAccessFile> file = copy_;
-  if (!file) {
-    WEIR_ASSIGN_OR_RETURN(file, FromArrow(arrow::io::ReadableFile::Open(name_)));
-  }
-  WEIR_ASSIGN_OR_RETURN(const auto first_bytes, FromArrow(file->ReadAt(0, kMagicBytes)));
-  const std::string start = first_bytes->ToString();
+  WEIR_ASSIGN_OR_RETURN(const auto file, OpenFile());
+  WEIR_ASSIGN_OR_RETURN(const std::string start, StartOf(*file));
   if (const auto format = ArrowFormatOf(start)) return OpenArrow(file, *format);
   if (absl::EndsWithIgnoreCase(name_, ".parquet"))
     return Error(ErrorCode::kInvalidArgument, "it is not a Parquet file");
@@ -137,15 +169,16 @@ Result<std::unique_ptr<Source>> Input::Read(const TextOptions& options) const {
 
 Result<std::unique_ptr<Source>> Input::ReadText(std::unique_ptr<ByteStream> bytes, const TextOptions& options) const {
   WEIR_ASSIGN_OR_RETURN(auto text, DecodeText(std::move(bytes), options.encoding));
-  auto lines = std::make_unique<TextLines>(std::move(text));
+  auto lines = std::make_unique<TextLines>(std::move(text), is_live());
   bool more = true;
   for (int32_t skipped = 0; more && skipped < options.skip_lines; ++skipped) {
     WEIR_ASSIGN_OR_RETURN(more, lines->Next());
   }
   WEIR_ASSIGN_OR_RETURN(more, lines->NextThatIsNotBlank());
   if (more) lines->Repeat();
-  if (more && options.header.empty() && IsJson(name_, lines->line())) return OpenJson(std::move(lines));
-  return OpenCsv(std::move(lines), options);
+  if (more && options.header.empty() && IsJson(name_, lines->line()))
+    return OpenJson(std::move(lines), options, habits_);
+  return OpenCsv(std::move(lines), options, habits_);
 }
 
 }  // namespace weir::cli

@@ -4,6 +4,9 @@
 #include <memory>
 #include <string>
 
+#include <absl/functional/function_ref.h>
+
+#include "weir/cli/load/habits.h"
 #include "weir/cli/load/source.h"
 
 namespace weir::cli {
@@ -19,18 +22,22 @@ class Input {
   // A pipe that is read as it comes, and so only once.
   bool is_live() const { return live_ != nullptr; }
 
-  // From the first row.
-  Result<std::unique_ptr<Source>> Read(const TextOptions& options) const;
+  // Gives `work` the input from its first row. If that fails with kNeedsHabits, surveys the input and does so again.
+  Status Read(const TextOptions& options, absl::FunctionRef<Status(Source&)> work);
 
  private:
   class Pipe;
 
+  Status UnpackIfArrow();
+  Result<std::shared_ptr<arrow::io::RandomAccessFile>> OpenFile() const;
+  Result<std::unique_ptr<Source>> OpenSource(const TextOptions& options) const;
   Result<std::unique_ptr<Source>> ReadText(std::unique_ptr<ByteStream> bytes, const TextOptions& options) const;
 
   std::string name_;
   // With neither of these, the name is a file's path.
   std::shared_ptr<Pipe> live_;
   std::shared_ptr<arrow::io::RandomAccessFile> copy_;
+  Habits habits_;
 };
 
 }  // namespace weir::cli

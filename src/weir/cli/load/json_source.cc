@@ -3,10 +3,13 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 
+#include "weir/cli/load/habits.h"
 #include "weir/cli/load/source.h"
 #include "weir/cli/load/text_lines.h"
 #include "weir/cli/load/type_guess.h"
+#include "weir/cli/text/local_spellings.h"
 #include "weir/cli/text/value_text.h"
 
 namespace weir::cli {
@@ -22,15 +25,21 @@ class Nesting {
       const char letter = text[taken++];
       if (in_string_ && letter == '\\') ++taken;
       if (letter == '"') in_string_ = !in_string_;
-      if (!in_string_) depth_ += static_cast<int>(letter == '{') - static_cast<int>(letter == '}');
+      if (in_string_) continue;
+      depth_ += static_cast<int>(letter == '{') - static_cast<int>(letter == '}');
+      arrays_ += static_cast<int>(letter == '[') - static_cast<int>(letter == ']');
+      if (!absl::ascii_isspace(letter)) last_ = letter;
     } while (depth_ > 0 && taken < text.size());
     return std::min(taken, text.size());
   }
   // A string cannot go on in the next line, so there is no use in reading on.
   bool continues() const { return depth_ > 0 && !in_string_; }
+  bool may_open_object() const { return arrays_ > 0 || last_ == ':'; }
 
  private:
   int64_t depth_ = 0;
+  int64_t arrays_ = 0;
+  char last_ = 0;
   bool in_string_ = false;
 };
 
@@ -54,11 +63,13 @@ std::string WithNonFiniteQuoted(std::string_view json) {
 
 class JsonSource final : public Source {
  public:
-  explicit JsonSource(std::unique_ptr<TextLines> lines) : lines_(std::move(lines)) {}
+  JsonSource(std::unique_ptr<TextLines> lines, const TextOptions& options, const Habits& habits)
+      : lines_(std::move(lines)), options_(options), habits_(habits) {}
 
   Kind kind() const override { return Kind::kGrowing; }
   const std::vector<std::string>& names() const override { return names_; }
-  std::string place() const override { return fmt::format("line {}", first_line_); }
+  int64_t number() const override { return first_line_; }
+  std::string text() override { return text_; }
   bool is_drained() const override { return rest_.find('{') == std::string_view::npos && lines_->is_drained(); }
   std::optional<double> progress() const override { return lines_->progress(); }
 
@@ -68,19 +79,31 @@ class JsonSource final : public Source {
     WEIR_RETURN_IF_ERROR(TakeObject());
     Result<JsonNode> object = ParseJson(text_);
     if (!object.ok()) object = ParseJson(WithNonFiniteQuoted(text_));
-    if (!object.ok()) return object.error().In("{}", place());
+    if (!object.ok()) return BadRow(object.error().message());
     object_ = *std::move(object);
     WEIR_RETURN_IF_ERROR(IndexMembers());
     return true;
   }
 
-  Result<Value> Read(size_t column, const DataType& type, Arena& arena) override {
-    return members_[column] == nullptr ? Value() : ValueFromJson(*members_[column], type, arena);
+  Status Read(size_t column, const DataType& type, Arena& arena, Value& value) override {
+    value = Value();
+    if (members_[column] == nullptr) return {};
+    const std::string_view spelling = IsText(type.kind) || type.is_nested() ? "" : SpellingOf(column);
+    WEIR_ASSIGN_OR_RETURN(value, spelling.empty() ? ValueFromJson(*members_[column], type, arena)
+                                                  : conventions_[column].Parse(spelling, type, arena));
+    return {};
   }
 
   Status Show(size_t column, TypeGuess& guess) override {
+    if (const std::string_view text = SpellingOf(column); !text.empty())
+      return conventions_[column].ShowString(text, guess);
     if (members_[column] != nullptr) guess.SeeJson(*members_[column]);
     return {};
+  }
+
+  std::string_view SpellingOf(size_t column) const override {
+    const JsonNode* member = members_[column];
+    return member != nullptr && member->kind == JsonNode::Kind::kString ? Trimmed(member->text) : "";
   }
 
  private:
@@ -98,7 +121,8 @@ class JsonSource final : public Source {
         in_array_ ^= rest_.front() != ',';
         rest_.remove_prefix(1);
       } else {
-        return Problem(fmt::format("expected a JSON object at {}", Quoted(rest_)));
+        text_ = std::exchange(rest_, "");
+        return BadRow(fmt::format("expected a JSON object at {}", Quoted(text_)));
       }
     }
   }
@@ -111,9 +135,11 @@ class JsonSource final : public Source {
       rest_.remove_prefix(taken);
       if (!nesting.continues()) return {};
       WEIR_ASSIGN_OR_RETURN(const bool more, lines_->NextThatIsNotBlank());
+      if (!more && !absl::StrContains(text_, '\n')) return BadRow("the object is never closed");
       if (!more || text_.size() > kMaxTextRowBytes) return Problem("the object is never closed");
-      text_ += '\n';
       rest_ = lines_->line();
+      if (rest_.starts_with('{') && !nesting.may_open_object()) return BadRow("the object is never closed");
+      text_ += '\n';
     }
   }
 
@@ -124,19 +150,24 @@ class JsonSource final : public Source {
       if (is_new) {
         names_.push_back(member.key);
         members_.push_back(nullptr);
+        conventions_.push_back(habits_.For(member.key, 0, options_));
       }
       if (std::exchange(members_[column->second], &member) != nullptr)
-        return Problem(Quoted(member.key) + " is there twice");
+        return BadRow(Quoted(member.key) + " is there twice");
     }
     return {};
   }
 
   Error Problem(std::string_view what) const { return Error(ErrorCode::kInvalidArgument, "{}: {}", place(), what); }
+  Error BadRow(std::string_view what) const { return Problem(what).WithCode(kBadRow); }
 
   const std::unique_ptr<TextLines> lines_;
+  const TextOptions& options_;
+  const Habits& habits_;
   std::string_view rest_;  // Of the current line.
   bool in_array_ = false;
   std::vector<std::string> names_;
+  std::vector<Convention> conventions_;
   absl::flat_hash_map<std::string, size_t> columns_;
 
   int64_t first_line_ = 0;
@@ -147,8 +178,8 @@ class JsonSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> OpenJson(std::unique_ptr<TextLines> lines) {
-  return std::make_unique<JsonSource>(std::move(lines));
+std::unique_ptr<Source> OpenJson(std::unique_ptr<TextLines> lines, const TextOptions& options, const Habits& habits) {
+  return std::make_unique<JsonSource>(std::move(lines), options, habits);
 }
 
 }  // namespace weir::cli

@@ -1,6 +1,7 @@
 // weir load: its arguments, and the table that it finds or creates.
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 
 #include <absl/strings/str_join.h>
 
@@ -53,11 +54,15 @@ Status CheckSameKeys(const TableInfo& table, const TableLayout& layout) {
   return check("bucket", layout.bucket_key, table.descriptor.bucket_key);
 }
 
-Result<TableDescriptor> DescribeNewTable(const LoadOptions& options, std::span<const Input> inputs) {
+Result<TableDescriptor> DescribeNewTable(const LoadOptions& options, std::span<Input> inputs) {
   Result<std::vector<Field>> given = options.types ? ParseColumns(*options.types) : std::vector<Field>();
   if (!given.ok()) return given.error().In("--types");
-  WEIR_ASSIGN_OR_RETURN(std::vector<Field> columns,
-                        InferColumns(inputs, options.loader.text, options.loader.columns, *given));
+  InferOptions infer{
+      .chosen = options.loader.columns, .given = *given, .skip_bad_rows = options.loader.rejects.has_value()};
+  for (const auto* key : {&options.layout.primary_key, &options.layout.partition_key, &options.layout.bucket_key})
+    infer.spellings.insert(infer.spellings.end(), key->begin(), key->end());
+  for (const Field& column : *given) infer.spellings.push_back(column.name);
+  WEIR_ASSIGN_OR_RETURN(std::vector<Field> columns, InferColumns(inputs, options.loader.text, infer));
   if (const auto& name = options.layout.auto_increment; name && std::ranges::count(columns, *name, &Field::name) == 0) {
     columns.push_back({*name, {TypeKind::kBigInt}});
   }
@@ -66,7 +71,7 @@ Result<TableDescriptor> DescribeNewTable(const LoadOptions& options, std::span<c
 
 // Nothing is created unless all of the input fits.
 Result<client::Table> CreateTable(const client::Connection& connection, const TablePath& path,
-                                  const LoadOptions& options, std::span<const Input> inputs, Loader& loader) {
+                                  const LoadOptions& options, std::span<Input> inputs, Loader& loader) {
   WEIR_RETURN_IF_ERROR(CheckTablePath(path));
   WEIR_ASSIGN_OR_RETURN(const TableDescriptor descriptor, DescribeNewTable(options, inputs));
   WEIR_ASSIGN_OR_RETURN(const auto planned,
@@ -96,14 +101,29 @@ Result<client::Table> Prepare(const LoadOptions& options, std::vector<Input>& in
   if (table.ok()) WEIR_RETURN_IF_ERROR(CheckSameKeys(table->info(), options.layout));
 
   WEIR_ASSIGN_OR_RETURN(inputs, OpenInputs(options.files, /*must_repeat=*/!table.ok()));
-  loader.emplace(inputs, options.loader);
+  LoaderOptions loading = options.loader;
+  if (table.ok()) loading.text.known_columns = table->info().schema().columns;
+  loader.emplace(inputs, std::move(loading));
   if (!table.ok()) return CreateTable(connection, path, options, inputs, *loader);
   WEIR_RETURN_IF_ERROR(loader->Check(table->info()));
   return table;
 }
 
-Status Load(const LoadOptions& options) {
+Status CheckUsage(const LoadOptions& options) {
   if (std::ranges::count(options.files, "-") > 1) return UsageError("standard input can be read only once");
+  if (options.loader.text.decimal_comma && options.loader.text.thousands == ",")
+    return UsageError("with --decimal-comma, a comma cannot also stand between thousands");
+  const auto would_be_overwritten = [&](const std::string& file) {
+    std::error_code ignored;
+    return std::filesystem::equivalent(file == "-" ? "/dev/stdin" : file, *options.loader.rejects, ignored);
+  };
+  if (options.loader.rejects && std::ranges::any_of(options.files, would_be_overwritten))
+    return UsageError("--rejects names a file that is being loaded");
+  return {};
+}
+
+Status Load(const LoadOptions& options) {
+  WEIR_RETURN_IF_ERROR(CheckUsage(options));
   const MonotonicTime start = SystemClock().Monotonic();
   std::vector<Input> inputs;
   std::optional<Loader> loader;
@@ -117,6 +137,8 @@ Status Load(const LoadOptions& options) {
              taken.count());
   if (loader->empty_rows() > 0)
     fmt::print(stderr, "Every value was null in {}.\n", CountOf(loader->empty_rows(), "row"));
+  if (loader->rejected_rows() > 0)
+    fmt::print(stderr, "Rejected {}; see {}.\n", CountOf(loader->rejected_rows(), "row"), *options.loader.rejects);
   return {};
 }
 
@@ -126,7 +148,13 @@ void AddTextOptions(Command load, TextOptions& text) {
   load.Add("--delimiter", text.delimiter, "The CSV delimiter (default: whichever of , ; | and tab the header has)")
       .Named("CHAR");
   load.Add("--header", text.header, "The column names, for CSV that has no header").Named("A,B").CommaSeparated();
-  load.Add("--decimal-comma", text.decimal_comma, "Numbers in CSV are written 12,5");
+  load.Add("--decimal-comma", text.decimal_comma, "Numbers are written 12,5 (default: as the file shows)");
+  load.Add("--thousands", text.thousands, "What stands between thousands, which settles 1.234 and 1,234")
+      .OneOf({".", ",", "none"});
+  load.Add("--date-order", text.date_order, "The order of day, month and year, which settles 01/02/2024")
+      .OneOf({"dmy", "mdy", "ymd"});
+  load.Add("--trim", text.trim, "Drop the spaces around CSV text that is not in quotes");
+  load.Add("--all-rows", text.all_rows, "Load CSV rows that are empty or look like units, totals or the header");
   load.Add("--skip-lines", text.skip_lines, "Lines to skip at the top of each text file")
       .Named("N")
       .Between(0, INT32_MAX);
@@ -139,9 +167,10 @@ void AddLoad(Command program) {
   const Command load = program.Subcommand("load", "Load CSV, JSON Lines, Parquet or Arrow files into a table");
   auto& options = load.Keep<LoadOptions>();
   options.table.AddTo(load);
-  load.Add("FILE", options.files, "The files, whose text may be compressed or zipped; - is standard input").Required();
+  load.Add("FILE", options.files, "The files, which may be compressed or zipped; - is standard input").Required();
   load.Add("--columns", options.loader.columns, "Load only these columns of the input").Named("A,B").CommaSeparated();
   load.Add("--overwrite", options.loader.overwrite, "Replace rows, bypassing the table's merge engine");
+  load.Add("--rejects", options.loader.rejects, "List bad rows in this CSV file, and load the rest").Named("FILE");
   AddTextOptions(load, options.loader.text);
 
   const Argument create =

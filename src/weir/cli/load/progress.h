@@ -12,11 +12,17 @@ class ProgressBar {
  public:
   // `activity` is what is done to the source, such as "Loading flights.csv".
   ProgressBar(std::string_view activity, const Source& source);
+  // For a known number of rows.
+  ProgressBar(std::string_view activity, int64_t total_rows);
   ProgressBar(const ProgressBar&) = delete;
   ~ProgressBar();
 
   void CountRow() {
     if (++rows_ % kRowsPerLook == 1 && visible_) Draw();
+  }
+  void CountRows(int64_t rows) {
+    rows_ += rows;
+    if (visible_) Draw();
   }
 
  private:
@@ -25,7 +31,8 @@ class ProgressBar {
   void Draw();
 
   const std::string activity_;
-  const Source& source_;
+  const Source* const source_ = nullptr;
+  const int64_t total_rows_ = 0;
   const bool visible_;
   int64_t rows_ = 0;
   MonotonicTime next_draw_;

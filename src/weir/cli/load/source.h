@@ -8,6 +8,7 @@
 
 #include "weir/base/arena.h"
 #include "weir/base/result.h"
+#include "weir/cli/load/load_errors.h"
 #include "weir/record/value.h"
 #include "weir/schema/data_type.h"
 
@@ -17,18 +18,10 @@ class RandomAccessFile;
 
 namespace weir::cli {
 
+class Habits;
 class TextLines;
+struct TextOptions;
 class TypeGuess;
-
-struct TextOptions {
-  std::string encoding = "utf-8";
-  int32_t skip_lines = 0;
-  // The rest are for CSV.
-  std::optional<std::string> delimiter;
-  std::vector<std::string> header;  // For a file that has none.
-  std::vector<std::string> nulls;   // Empty for the default.
-  bool decimal_comma = false;
-};
 
 class Source {
  public:
@@ -43,22 +36,40 @@ class Source {
   virtual Kind kind() const = 0;
   virtual const std::vector<std::string>& names() const = 0;
 
-  // Moves to the next row, or returns false at the end.
+  // Moves to the next row, or returns false at the end. After kBadRow it is on that row, and may go on.
   virtual Result<bool> Next() = 0;
+  // Of the line on which the row starts, or for Kind::kTyped of the row; from 1.
+  virtual int64_t number() const = 0;
   // "line 12" or "row 12".
-  virtual std::string place() const = 0;
+  std::string place() const { return fmt::format("{} {}", kind() == Kind::kTyped ? "row" : "line", number()); }
+  // The row as the input has it, or for Kind::kTyped as JSON.
+  virtual std::string text() = 0;
+
   // These two leave it to the caller to name the place and the column. The value lasts until Next().
-  virtual Result<Value> Read(size_t column, const DataType& type, Arena& arena) = 0;
+  virtual Status Read(size_t column, const DataType& type, Arena& arena, Value& value) = 0;
   // A source of Kind::kTyped need not be on a row.
   virtual Status Show(size_t column, TypeGuess& guess) = 0;
+  // The text of a value whose spelling is its writer's choice; empty for any other.
+  virtual std::string_view SpellingOf(size_t /*column*/) const { return {}; }
+
+  // In place of Next(), if is_divisible(): the next rows, as a source that another thread may read while this one
+  // lives. Null at the end.
+  virtual bool is_divisible() const { return false; }
+  virtual Result<std::unique_ptr<Source>> TakePart() { return nullptr; }
 
   // Whether the next row may have to be waited for.
   virtual bool is_drained() const { return false; }
   virtual std::optional<double> progress() const = 0;
+
+  // What was passed over: lines above the header, and so far the rows that have nothing but delimiters.
+  virtual int64_t title_lines() const { return 0; }
+  virtual int64_t blank_rows() const { return 0; }
 };
 
-Result<std::unique_ptr<Source>> OpenCsv(std::unique_ptr<TextLines> lines, const TextOptions& options);
-std::unique_ptr<Source> OpenJson(std::unique_ptr<TextLines> lines);
+// `options` and `habits` must outlive the source.
+Result<std::unique_ptr<Source>> OpenCsv(std::unique_ptr<TextLines> lines, const TextOptions& options,
+                                        const Habits& habits);
+std::unique_ptr<Source> OpenJson(std::unique_ptr<TextLines> lines, const TextOptions& options, const Habits& habits);
 
 enum class ArrowFormat { kParquet, kIpcFile, kIpcStream };
 Result<std::unique_ptr<Source>> OpenArrow(const std::shared_ptr<arrow::io::RandomAccessFile>& file, ArrowFormat format);

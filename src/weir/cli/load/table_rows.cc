@@ -4,6 +4,7 @@
 
 #include <absl/strings/match.h>
 
+#include "weir/cli/load/column_names.h"
 #include "weir/cli/selection.h"
 #include "weir/cli/text/value_text.h"
 #include "weir/record/partition_name.h"
@@ -20,11 +21,6 @@ std::vector<Field> Nullable(std::vector<Field> columns) {
 
 }  // namespace
 
-bool IsChosen(std::span<const std::string> chosen, std::string_view name) {
-  return chosen.empty() ||
-         std::ranges::any_of(chosen, [name](const auto& one) { return absl::EqualsIgnoreCase(one, name); });
-}
-
 TableRows::TableRows(const TableInfo& table, Source& source, std::span<const std::string> chosen)
     : table_(table),
       source_(source),
@@ -36,22 +32,30 @@ TableRows::TableRows(const TableInfo& table, Source& source, std::span<const std
   }
 }
 
+Status TableRows::Start() {
+  if (source_.names().empty()) return {};
+  WEIR_RETURN_IF_ERROR(MatchNewColumns());
+  return CheckHeader();
+}
+
 Result<bool> TableRows::Next() {
-  if (!std::exchange(started_, true) && !source_.names().empty()) {
-    WEIR_RETURN_IF_ERROR(MatchNewColumns());
-    WEIR_RETURN_IF_ERROR(CheckHeader());
-  }
+  bad_column_ = {};
   WEIR_ASSIGN_OR_RETURN(const bool found, source_.Next());
   if (!found) return false;
-  if (const Status converted = Convert(); !converted.ok()) return converted.error().In("{}", source_.place());
-  return true;
+  if (const Status matched = MatchNewColumns(); !matched.ok()) return matched.error().In("{}", source_.place());
+  const Status converted = Convert();
+  if (converted.ok()) return true;
+  const ErrorCode code = converted.error().code();
+  const bool is_bad_row = code == ErrorCode::kInvalidArgument || code == ErrorCode::kPartitionSpecInvalid;
+  return converted.error().In("{}", source_.place()).WithCode(is_bad_row ? kBadRow : code);
 }
 
 Status TableRows::MatchNewColumns() {
   for (; names_matched_ < source_.names().size(); ++names_matched_) {
     const std::string& name = source_.names()[names_matched_];
     if (!IsChosen(chosen_, name)) continue;
-    const Result<int32_t> column = FindColumn(table_, name);
+    const std::optional<int32_t> match = MatchColumn(table_.schema().columns, name);
+    const Result<int32_t> column = match ? Result<int32_t>(*match) : FindColumn(table_, name);
     if (!column.ok()) return Error(column.error().code(), "{}; --columns loads only some", column.error().message());
     if (std::ranges::count(columns_, *column) > 0)
       return Error(ErrorCode::kInvalidArgument, "column {} is there twice", Quoted(name));
@@ -79,22 +83,32 @@ Status TableRows::CheckHeader() const {
 }
 
 Status TableRows::Convert() {
-  WEIR_RETURN_IF_ERROR(MatchNewColumns());
   arena_.Reset();
   const std::vector<Field>& fields = table_.schema().columns;
   for (size_t i = 0; i < columns_.size(); ++i) {
     const Field& field = fields[columns_[i]];
-    const Result<Value> value = source_.Read(source_columns_[i], field.type, arena_);
-    if (!value.ok()) return value.error().In("column '{}'", field.name);
-    row_[columns_[i]] = *value;
+    const Status read = source_.Read(source_columns_[i], field.type, arena_, row_[columns_[i]]);
+    if (!read.ok()) [[unlikely]]
+      return BadValue(source_columns_[i], field, read.error());
   }
   for (const int32_t column : required_) {
     if (!row_[column].is_null()) continue;
+    bad_column_ = fields[column].name;
     return Error(ErrorCode::kInvalidArgument, "column '{}' is {}, but its value is null{}", fields[column].name,
                  *WhyRequired(table_, column), source_.kind() == Source::Kind::kHeaded ? " (see --null)" : "");
   }
   WEIR_RETURN_IF_ERROR(codec_.Conform(row_, arena_));
   return table_.is_partitioned() ? CheckPartition() : Status();
+}
+
+Error TableRows::BadValue(size_t source_column, const Field& field, const Error& error) {
+  constexpr std::string_view kWordsForNull[] = {"n/a", "#n/a", "na", "null", "none", "nil", "nan", "-", "\\N"};
+  const std::string_view text = source_.kind() == Source::Kind::kHeaded ? source_.SpellingOf(source_column) : "";
+  const bool may_be_null =
+      std::ranges::any_of(kWordsForNull, [text](auto word) { return absl::EqualsIgnoreCase(text, word); });
+  bad_column_ = field.name;
+  return Error(error.code(), "column '{}': {}{}", field.name, error.message(),
+               may_be_null ? fmt::format("; if it means null, give --null {}", Quoted(text)) : "");
 }
 
 Status TableRows::CheckPartition() const {

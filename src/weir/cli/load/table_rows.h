@@ -12,14 +12,16 @@
 
 namespace weir::cli {
 
-// Whether --columns, which is empty for all, takes in a column of the input.
-bool IsChosen(std::span<const std::string> chosen, std::string_view name);
-
 class TableRows {
  public:
   TableRows(const TableInfo& table, Source& source, std::span<const std::string> chosen);
 
+  // Matches the columns that the source has from the start.
+  Status Start();
+  // After kBadRow it may go on.
   Result<bool> Next();
+  // The table's column that the last error was about, if any.
+  std::string_view bad_column() const { return bad_column_; }
   // As wide as the table. It lasts until Next().
   Row row() const { return row_; }
   // The positions of the table's columns that the source has had so far, in the order in which they came.
@@ -30,6 +32,7 @@ class TableRows {
   Status CheckHeader() const;
   Status Convert();
   Status CheckPartition() const;
+  Error BadValue(size_t source_column, const Field& field, const Error& error);
 
   const TableInfo& table_;
   Source& source_;
@@ -37,7 +40,7 @@ class TableRows {
   std::vector<int32_t> required_;
   RowCodec codec_;
 
-  bool started_ = false;
+  std::string_view bad_column_;
   size_t names_matched_ = 0;
   std::vector<int32_t> columns_;
   std::vector<size_t> source_columns_;  // For each of `columns_`.

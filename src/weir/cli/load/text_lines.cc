@@ -20,6 +20,19 @@ bool IsWhole(std::string_view text, size_t end) { return end < text.size() && te
 
 }  // namespace
 
+int64_t CountLineEnds(std::string_view text) {
+  int64_t count = 0;
+  for (size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1)) ++count;
+  for (size_t at = text.find('\r'); at != std::string_view::npos; at = text.find('\r', at + 1))
+    count += static_cast<int>(!text.substr(at + 1).starts_with('\n'));
+  return count;
+}
+
+Error NotUtf8(int64_t line) {
+  return Error(ErrorCode::kInvalidArgument,
+               "line {}: the text is not UTF-8; name its encoding, as in --encoding windows-1252", line);
+}
+
 Status TextLines::Fill() {
   const std::string_view kept = unread();
   if (kept.size() > kMaxTextRowBytes)
@@ -35,7 +48,6 @@ Status TextLines::Fill() {
 }
 
 Result<bool> TextLines::Next() {
-  if (std::exchange(repeat_, false)) return true;
   size_t end = FindLineEnd(unread(), 0);
   for (; !ended_ && !IsWhole(unread(), end); end = FindLineEnd(unread(), end)) {
     if (const Status filled = Fill(); !filled.ok()) return filled.error().In("line {}", number_ + 1);
@@ -44,15 +56,23 @@ Result<bool> TextLines::Next() {
   if (rest.empty()) return false;
   ++number_;
   line_ = rest.substr(0, end);
-  ending_ = rest.substr(end, rest.substr(end).starts_with("\r\n") ? 2 : 1);
-  start_ += line_.size() + ending_.size();
+  start_ += std::min(end + (rest.substr(end).starts_with("\r\n") ? 2 : 1), rest.size());
   if (number_ == 1 && line_.find('\0') != std::string_view::npos) {
     return Error(ErrorCode::kInvalidArgument,
                  "it is not CSV, JSON, Parquet or Arrow; for UTF-16 text, give --encoding utf-16le");
   }
   if (utf8_range::IsStructurallyValid(line_)) return true;
-  return Error(ErrorCode::kInvalidArgument,
-               "line {}: the text is not UTF-8; name its encoding, as in --encoding windows-1252", number_);
+  return NotUtf8(number_);
+}
+
+void TextLines::Repeat() {
+  start_ = line_.data() - buffer_.data();
+  --number_;
+}
+
+void TextLines::Skip(size_t size_bytes) {
+  number_ += CountLineEnds(unread().substr(0, size_bytes));
+  start_ += size_bytes;
 }
 
 Result<bool> TextLines::NextThatIsNotBlank() {

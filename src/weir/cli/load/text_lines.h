@@ -12,36 +12,42 @@ namespace weir::cli {
 // For a line, and for a row that takes several.
 inline constexpr size_t kMaxTextRowBytes = 128 * kMiB;
 
+int64_t CountLineEnds(std::string_view text);
+Error NotUtf8(int64_t line);
+
 class TextLines {
  public:
-  explicit TextLines(std::unique_ptr<ByteStream> text) : text_(std::move(text)) {}
+  TextLines(std::unique_ptr<ByteStream> text, bool live) : text_(std::move(text)), live_(live) {}
 
   // False at the end. Errors name the line.
   Result<bool> Next();
   Result<bool> NextThatIsNotBlank();
-  // Makes Next() stay on this line once.
-  void Repeat() { repeat_ = true; }
+  // Puts this line back.
+  void Repeat();
 
   // These last until Next().
   std::string_view line() const { return line_; }
-  std::string_view ending() const { return ending_; }
   int64_t number() const { return number_; }
 
+  // For a reader that finds the lines itself, and checks that they are UTF-8. Fill() adds to what is unread.
+  std::string_view unread() const { return buffer_.view().substr(start_); }
+  Status Fill();
+  bool has_ended() const { return ended_; }
+  void Skip(size_t size_bytes);
+
+  // Whether reading may have to wait for the writer of a pipe.
+  bool is_live() const { return live_; }
   // Whether Next() has to read more first.
   bool is_drained() const;
   std::optional<double> progress() const { return text_->progress(); }
 
  private:
-  std::string_view unread() const { return buffer_.view().substr(start_); }
-  Status Fill();
-
   std::unique_ptr<ByteStream> text_;
+  bool live_;
   Buffer buffer_;
   size_t start_ = 0;
   bool ended_ = false;
-  bool repeat_ = false;
   std::string_view line_;
-  std::string_view ending_;
   int64_t number_ = 0;
 };
 

@@ -50,14 +50,27 @@ void TypeGuess::SeeText(std::string_view text) {
   all_whole_ = fit_decimal_ = false;
 }
 
+void TypeGuess::SeeString(std::string_view text) {
+  // JSON has no other way to write these numbers.
+  return text == "NaN" || text == "Infinity" || text == "-Infinity" ? SeeText(text) : SeeTime(text);
+}
+
+void TypeGuess::SeeAmbiguous(std::string_view reading, const Error& doubt) {
+  SeeText(reading);
+  if (ambiguity_.ok()) ambiguity_ = doubt;
+}
+
+void TypeGuess::SeeNumberOrCode(std::string_view plain, std::string_view text) {
+  SeeText(plain);
+  if (!first_code_) first_code_ = text;
+}
+
 void TypeGuess::SeeJson(const JsonNode& node) {
   switch (node.kind) {
     case JsonNode::Kind::kNull:
       return;
     case JsonNode::Kind::kString:
-      // JSON has no other way to write these numbers.
-      return node.text == "NaN" || node.text == "Infinity" || node.text == "-Infinity" ? SeeText(node.text)
-                                                                                       : SeeTime(node.text);
+      return SeeString(node.text);
     case JsonNode::Kind::kArray:
     case JsonNode::Kind::kObject:
       break;
@@ -93,6 +106,7 @@ void TypeGuess::SeeNumber(const NumberText& number) {
   fraction_digits_ = std::max(fraction_digits_, fraction_digits);
   if (std::ssize(number.whole) + fraction_digits <= kExactDigitsOfDouble) return;
   fit_double_ &= SignificantDigits(number) <= (is_whole ? kExactDigitsOfDouble : kDigitsOfDouble);
+  has_long_whole_ |= is_whole && SignificantDigits(number) > kExactDigitsOfDouble;
   if (number.whole.size() <= kDigitsOfBigInt) return;
   const std::optional<Int128> value = number.Unscaled(0);
   fit_bigint_ &= value && *value == static_cast<int64_t>(*value);
@@ -109,6 +123,7 @@ void TypeGuess::SeeTime(std::string_view text) {
 }
 
 DataType TypeGuess::NumberType() const {
+  if ((all_whole_ && first_code_) || (has_long_whole_ && !fit_decimal_)) return {TypeKind::kString};
   if (all_whole_ && fit_bigint_) return {TypeKind::kBigInt};
   if (!all_whole_ && (fit_double_ || !fit_decimal_)) return {TypeKind::kDouble};
   if (whole_digits_ + fraction_digits_ > kMaxDecimalDigits) return {TypeKind::kString};

@@ -4,6 +4,7 @@
 
 #include "weir/base/testing/matchers.h"
 #include "weir/cli/load/type_guess.h"
+#include "weir/cli/text/plain_values.h"
 #include "weir/schema/testing/tables.h"
 
 namespace weir::cli {
@@ -123,6 +124,30 @@ TEST(ValueText, RandomNumbersAndTimesSurviveTheirText) {
     const Value time = Value::Timestamp(bits >> turn % 40, static_cast<int32_t>(random() % 1'000'000));
     const Value back = through_text(time, "TIMESTAMP(9)");
     EXPECT_EQ(std::pair(back.millis(), back.nanos()), std::pair(time.millis(), time.nanos()));
+  }
+}
+
+TEST(ValueText, TheShortCutNeverDiffersFromTheFullParser) {
+  std::mt19937_64 random(1);
+  const auto some_of = [&](std::string_view letters, size_t count) {
+    std::string text;
+    while (text.size() < count) text += letters[random() % letters.size()];
+    return text;
+  };
+  for (const char* sql : {"TINYINT", "INT", "BIGINT", "DOUBLE", "DECIMAL(5, 2)", "DECIMAL(38, 18)", "DATE"}) {
+    const DataType type = MakeType(sql);
+    int taken = 0;
+    for (int turn = 0; turn < 20'000; ++turn) {
+      const std::string text = type.kind == TypeKind::kDate
+                                   ? some_of("01249x", 4) + "-" + some_of("012", 2) + "-" + some_of("01239", 2)
+                                   : some_of("00112345678999.-", random() % 21);
+      Value quick;
+      if (!ParsePlainValue(text, type, quick)) continue;
+      ++taken;
+      Arena arena;
+      ASSERT_TRUE(quick.decimal() == Must(ParseValue(text, type, arena)).decimal()) << text << " as " << sql;
+    }
+    EXPECT_GT(taken, 500) << sql;
   }
 }
 
