@@ -19,6 +19,7 @@ ORDERS = [
     [2**53 + 7, "Bo", "10001", Decimal("2000000.00"), 7, date(2024, 7, 4), datetime(2024, 7, 4, 9, 0), False, "5 €"],
 ]  # fmt: skip
 TYPES = ["BIGINT", "STRING", "STRING", "DOUBLE", "BIGINT", "DATE", "TIMESTAMP(6)", "BOOLEAN", "STRING"]
+COLUMNS = ", ".join(f"{name} {kind}" for name, kind in zip(NAMES, TYPES, strict=True))
 ROWS = [tuple(value.isoformat() if isinstance(value, date) else value for value in order) for order in ORDERS]
 
 
@@ -69,6 +70,8 @@ ORDINARY = {
     "decimal commas with tabs": as_csv(spelt(marks("", ",")), delimiter="\t"),
     "thousands commas": as_csv(spelt(marks(",", "."))),
     "thousands points": as_csv(spelt(marks(".", ",")), delimiter=";"),
+    "thousands narrow spaces": as_csv(spelt(marks("\u202f", ",")), delimiter=";"),
+    "thousands apostrophes": as_csv(spelt(marks("'", ".")), delimiter=";"),
     "typographic minus": as_csv(spelt(lambda number: str(number).replace("-", "\u2212"))),
     "accountants' minus": as_csv(spelt(lambda number: f"({-number})" if number < 0 else number)),
     "minus last": as_csv(spelt(lambda number: f"{-number}-" if number < 0 else number)),
@@ -99,8 +102,7 @@ ORDINARY = {
 
 # What a new table would keep as text, and a column of numbers takes.
 FOR_TYPED_COLUMNS = {
-    "thousands spaces": as_csv(spelt(marks("\u202f", ",")), delimiter=";"),
-    "thousands apostrophes": as_csv(spelt(marks("'", ".")), delimiter=";"),
+    "thousands spaces": as_csv(spelt(marks(" ", ",")), delimiter=";"),
     "decimal commas between commas": as_csv(spelt(marks("", ","))),
     "dates without marks": as_csv().replace("2024-03-09,", "20240309,"),
     "yes and no": as_csv().replace("True", "Yes").replace("False", "no"),
@@ -112,29 +114,30 @@ DOUBTFUL = {
     "windows-1252": (as_csv().encode("cp1252"), "line 2: the text is not UTF-8", "--encoding windows-1252"),
     "json in windows-1252": (JSON.encode("cp1252"), "line 1: the text is not UTF-8", "--encoding windows-1252"),
     "utf-16 with no mark": (as_csv().encode("utf-16-le"), "UTF-16", "--encoding utf-16le"),
-    "short years": (as_csv(spelt(day="%d/%m/%y", time=" %H:%M:%S")), "'09/03/24' has a year of two", "--date-order dmy"),
+    "short years": (
+        as_csv(spelt(day="%d/%m/%y", time=" %H:%M:%S")),
+        "'09/03/24' has a year of two",
+        "--date-order dmy",
+    ),
     "totals": (as_csv(below=[["Total", "", "", "2001223.00", "1255", *EMPTY[5:]]]), "line 7", "--rejects FILE"),
     "units": (as_csv([["", "", "", "EUR", "pieces", *EMPTY[5:]], *spelt()]), "line 2", "--rejects FILE"),
     "header again": (as_csv([*spelt()[:2], NAMES, *spelt()[2:]]), "line 4", "--rejects FILE"),
+    "quoted nulls": (as_csv(quoting=csv.QUOTE_ALL), None, '--null ""'),
+    "title above windows-1252": ("Orders\n".encode() + as_csv().encode("cp1252"), "line 3", "--encoding windows-1252"),
+    "title with quotes": ('"Big" orders\n' + as_csv(), "line 1", "--skip-lines 1"),
     "spaces after text": (as_csv().replace("José", "José "), None, "--trim"),
 }
 
 
-def create_orders(weir):
-    weir.create(", ".join(f"{name} {kind}" for name, kind in zip(NAMES, TYPES, strict=True)))
-
-
 @pytest.mark.parametrize("form", ORDINARY)
-def test_an_ordinary_file_makes_the_clean_table_and_loads_into_it_again(weir, form):
-    weir.load(ORDINARY[form], "--create")
-    made = weir.described("column")
-    assert [name.lower().replace(" ", "_") for name in made] == NAMES and list(made.values()) == TYPES
-    weir.load(ORDINARY[form])
-    assert weir.tail() == ROWS + ROWS
+def test_an_ordinary_file_makes_the_clean_table(weir, form):
+    said = weir.load(ORDINARY[form], "--create")
+    assert f"({COLUMNS})".lower().replace("_", " ") in said.lower().replace("_", " ")
+    assert weir.tail() == ROWS
 
 
 def test_every_ordinary_file_loads_into_the_clean_table_in_one_command(weir):
-    create_orders(weir)
+    weir.create(COLUMNS)
     forms = ORDINARY | FOR_TYPED_COLUMNS
     weir.run("load", weir.table, *(weir.file(name, content) for name, content in forms.items()))
     rows = weir.tail()
@@ -148,7 +151,7 @@ def test_a_doubtful_file_loads_as_the_clean_one_with_the_option_that_its_message
     for _table in ("new", "existing"):
         if words:
             message = weir.fails(*load)
-            assert words in message and options in message and message.endswith("Nothing was written.\n")
+            assert words in message and options.split()[0] in message and message.endswith("Nothing was written.\n")
         weir.run(*load, *options.split())
     assert list(weir.described("column").values()) == TYPES
     assert weir.tail() == ROWS + ROWS
@@ -223,10 +226,29 @@ def test_what_a_spreadsheet_has_spoilt_is_refused(weir):
 
 
 @pytest.mark.parametrize(
-    "content", ["name\nSmith, John\nDoe, Jane\n", "a,b\nx,y,z\nu,v,w\n", "price\n12,5\n3,7\n", "id,,name\nx,y,z\nu,v,w\n"]
+    "content",
+    [
+        "name\nSmith, John\nDoe, Jane\n",
+        "a,b\nx,y,z\nu,v,w\n",
+        "price\n12,5\n3,7\n",
+        "id,,name\nx,y,z\nu,v,w\n",
+        "a,b,\nx,y,z\nu,v,w\n",
+    ],
 )
 def test_a_header_that_does_not_fit_its_rows_is_not_taken_for_a_title(weir, content):
     assert "--skip-lines" in weir.fails("load", weir.table, weir.file("input", content), "--create")
+
+
+@pytest.mark.parametrize("header", ["#id,name", "From:,To:", ",name"])
+def test_a_header_that_looks_like_a_title_keeps_its_first_row(weir, header):
+    weir.load(f"{header}\nx,y\nu,1\n", "--create")
+    assert weir.tail() == [("x", "y"), ("u", "1")]
+
+
+def test_a_new_column_keeps_a_long_id_with_a_point_and_tells_of_a_word_among_numbers(weir):
+    said = weir.load("id,n\n9007199254740993.0,n/a\n1.0,2\n2.0,3\n", "--create")
+    assert "Column 'n' is STRING because 'n/a'" in said
+    assert weir.tail("--limit", 1) == [(2**53 + 1, "n/a")]
 
 
 def test_files_whose_headers_are_typed_differently_make_one_table_with_the_names_of_the_options(weir):

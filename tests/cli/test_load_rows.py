@@ -24,7 +24,9 @@ def test_rejects_lists_each_bad_row_of_each_file_and_the_rest_are_loaded(weir):
         "b.jsonl": '{"id": 5}\n{"id": 6, "name"\n{"id": 7}\noops\n{"id": 1.5}\n{"id": 8,}\n{"id": 9}\n{"id":',
         "c.parquet": as_parquet(pa.table({"id": [2**40, 10], "name": ["f", "g"]})),
     }
-    said = weir.run("load", weir.table, *(weir.file(*file) for file in files.items()), "--rejects", "rejects.csv").stderr
+    said = weir.run(
+        "load", weir.table, *(weir.file(*file) for file in files.items()), "--rejects", "rejects.csv"
+    ).stderr
     assert "Loaded 6 rows" in said and "Rejected 10 rows; see rejects.csv" in said
     assert [row[0] for row in weir.tail()] == [1, 4, 5, 7, 9, 10]
     assert [(bad["file"], int(bad["line"]), bad["column"], bad["row"]) for bad in rejects(weir)] == [

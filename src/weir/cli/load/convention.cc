@@ -40,7 +40,8 @@ Result<Value> ParseRespelt(std::string_view text, std::string_view respelt, cons
 }  // namespace
 
 Result<std::string> Convention::Choose(std::string_view text, const LocalNumber& number) const {
-  if (!settled && (number.decimal_mark == ',' || number.doubtful_mark == ',')) return NeedsHabits();
+  const bool has_comma = number.decimal_mark == ',' || number.doubtful_mark == ',';
+  if (has_comma && !settled && !refuses_decimal_point) return NeedsHabits();
   if (number.decimal_mark == '.' && refuses_decimal_point)
     return Error(kBadRow, "{} is not a number with a decimal comma", Quoted(text));
   if (number.decimal_mark == ',' && refuses_decimal_comma)
@@ -129,7 +130,8 @@ Status Convention::Show(std::string_view text, TypeGuess& guess) const {
   const auto number = LocalNumber::Read(text);
   if (!number) {
     if (LocalDate::Read(text)) return ShowString(text, guess);
-    guess.SeeText(RespellTimeOfDay(text));
+    const std::string time = RespellTimeOfDay(text);
+    guess.SeeText(TimeText::Read(time) ? time : text);
     return {};
   }
   const Result<std::string> plain = Choose(text, *number);

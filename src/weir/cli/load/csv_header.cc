@@ -5,6 +5,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 #include <absl/strings/strip.h>
+#include <utf8_validity.h>
 
 #include "weir/cli/command.h"
 #include "weir/cli/load/column_names.h"
@@ -97,12 +98,16 @@ bool IsBelowTitle(std::span<const Sample> rows, size_t index) {
   if (2 * std::ranges::count_if(below, fits) < std::ssize(below)) return false;
   const bool heads_values = std::ranges::any_of(below.first(std::min<size_t>(below.size(), 2)), &Sample::has_value);
   return std::ranges::all_of(rows.first(index), [&](const Sample& above) {
-    const bool is_detail = above.cells.front().ends_with(':') || above.cells.front().starts_with('#');
-    if (is_detail) return true;
-    if (above.filled() >= row.filled()) return row.after_blank && heads_values && above.has_value();
-    // A header that has lost a name is not a title, but a row of groups has gaps or is padded to the same width.
-    const bool is_title = above.filled() == 1 || above.width == row.width;
-    return row.after_blank ? heads_values || is_title : is_title && (heads_values || above.width > above.cells.size());
+    if (above.filled() >= row.filled()) {
+      const bool is_detail = above.cells.front().ends_with(':') || above.cells.front().starts_with('#');
+      return row.after_blank && (is_detail || (heads_values && above.has_value()));
+    }
+    if (above.cells.size() == row.cells.size() && above.is_all_names()) return false;  // It has an unnamed index.
+    // A header that has lost a name is not a title, so it takes a second sign.
+    const bool is_alone = above.filled() == 1 || above.cells.front().starts_with('#');
+    const bool is_padded = above.width == row.width;
+    if (heads_values) return row.after_blank || is_alone || is_padded || above.cells.front().ends_with(':');
+    return is_alone && (row.after_blank || is_padded);
   });
 }
 
@@ -166,12 +171,20 @@ Result<std::string> DelimitersToTry(TextLines& lines, const TextOptions& options
   return *options.delimiter;
 }
 
+// Of whole lines, since the last letter may be cut.
+Status CheckUtf8(std::string_view text, int64_t first_line) {
+  const size_t valid = utf8_range::SpanStructurallyValid(text);
+  if (text.find_first_of("\r\n", valid) == std::string_view::npos) return {};
+  return NotUtf8(first_line + CountLineEnds(text.substr(0, valid)));
+}
+
 Result<Reading> ReadStart(TextLines& lines, const TextOptions& options) {
   WEIR_ASSIGN_OR_RETURN(const std::string delimiters, DelimitersToTry(lines, options));
   for (size_t wanted = kSampleBytes;; wanted *= 2) {
     while (!lines.is_live() && !lines.has_ended() && lines.unread().size() < wanted) WEIR_RETURN_IF_ERROR(lines.Fill());
     const std::string_view text = lines.unread().substr(0, wanted);
     const bool is_all = lines.has_ended() && text.size() == lines.unread().size();
+    if (!lines.is_live()) WEIR_RETURN_IF_ERROR(CheckUtf8(text, lines.number() + 1));
     std::vector<Reading> readings;
     size_t rows = 0;
     for (const char delimiter : delimiters) {
@@ -197,11 +210,15 @@ Result<Reading> ReadStart(TextLines& lines, const TextOptions& options) {
   }
 }
 
-// Of a header that no delimiter could split, as its own error has it.
-Status WhyNoHeader(const TextLines& lines, CsvSyntax syntax) {
+// A row that cannot be split may be the header, so the one after it must not be taken for that.
+Status CheckRowsAbove(int64_t line, const TextLines& lines, CsvSyntax syntax) {
   CsvRows rows(lines.unread(), lines.number() + 1, syntax);
-  const Result<bool> found = rows.Next();
-  return found.ok() ? Status() : found.error().WithCode(ErrorCode::kInvalidArgument);
+  while (rows.line() < line) {
+    const Result<bool> found = rows.Next();
+    if (!found.ok()) return Error(ErrorCode::kInvalidArgument, "{}; see --skip-lines", found.error().message());
+    if (!*found) break;
+  }
+  return {};
 }
 
 }  // namespace
@@ -210,8 +227,10 @@ Result<CsvHeader> CsvHeader::Find(TextLines& lines, const TextOptions& options) 
   WEIR_ASSIGN_OR_RETURN(const Reading reading, ReadStart(lines, options));
   CsvHeader header{.syntax = {reading.delimiter}, .names = options.header};
   if (!options.header.empty()) return header;
-  if (reading.header == 0 && (reading.rows.empty() || reading.rows.front().line > lines.number() + 1))
-    WEIR_RETURN_IF_ERROR(WhyNoHeader(lines, header.syntax));
+  if (reading.header == 0) {
+    const int64_t line = reading.rows.empty() ? INT64_MAX : reading.rows.front().line;
+    WEIR_RETURN_IF_ERROR(CheckRowsAbove(line, lines, {reading.delimiter, reading.delimiter != ' '}));
+  }
   if (reading.rows.empty()) return header;
 
   const Sample& row = reading.rows[reading.header];

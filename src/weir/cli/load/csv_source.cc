@@ -78,7 +78,8 @@ class CsvPart : public Source {
     // Quotes keep a text from being null. They cannot make it a value of any other type.
     if (IsText(type.kind) || (text.empty() && IsBinary(type.kind))) {
       const std::string_view kept = plan_->options.trim && !quoted ? Trimmed(text) : text;
-      value = !quoted && IsNull(kept) ? Value() : Value::Bytes(kept);
+      const bool is_null = quoted ? kept.empty() && IsNull(R"("")") : IsNull(kept);
+      value = is_null ? Value() : Value::Bytes(kept);
       return {};
     }
     if (!IsNull(text) && plan_->conventions[column].allows_plain(text) && ParsePlainValue(text, type, value)) return {};

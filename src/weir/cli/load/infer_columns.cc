@@ -60,8 +60,8 @@ class Survey {
     for (const TypeGuess& guess : guesses_) {
       if (!guess.lookalike()) continue;
       fmt::print(stderr,
-                 "Column {} is STRING because {} may not be a number or a date; see --decimal-comma, --date-order "
-                 "and --types.\n",
+                 "Column {} is STRING because {} is not plainly a number or a date; see --null, --decimal-comma, "
+                 "--date-order and --types.\n",
                  Quoted(guess.name()), Quoted(*guess.lookalike()));
     }
     return columns;

@@ -91,6 +91,7 @@ void TypeGuess::SeeType(const DataType& type) {
 
 void TypeGuess::SeeOtherText(std::string_view text) {
   Join(Family::kText);
+  numbers_over_others_ += NumberText::Read(text) ? 1 : -1;
   if (has_words_) return;
   has_words_ = std::ranges::any_of(text, absl::ascii_isalpha) || std::ranges::none_of(text, absl::ascii_isdigit);
   if (!first_text_) first_text_ = text;
@@ -105,8 +106,11 @@ void TypeGuess::SeeNumber(const NumberText& number) {
   whole_digits_ = std::max(whole_digits_, static_cast<int32_t>(number.whole.size()));
   fraction_digits_ = std::max(fraction_digits_, fraction_digits);
   if (std::ssize(number.whole) + fraction_digits <= kExactDigitsOfDouble) return;
-  fit_double_ &= SignificantDigits(number) <= (is_whole ? kExactDigitsOfDouble : kDigitsOfDouble);
-  has_long_whole_ |= is_whole && SignificantDigits(number) > kExactDigitsOfDouble;
+  // An id is still one with ".0" after it.
+  const bool may_be_id = !number.exponent && number.Unscaled(0).has_value();
+  const int64_t digits = SignificantDigits(number);
+  has_long_whole_ |= is_whole && digits > kExactDigitsOfDouble;
+  fit_double_ &= digits <= (is_whole || may_be_id ? kExactDigitsOfDouble : kDigitsOfDouble);
   if (number.whole.size() <= kDigitsOfBigInt) return;
   const std::optional<Int128> value = number.Unscaled(0);
   fit_bigint_ &= value && *value == static_cast<int64_t>(*value);

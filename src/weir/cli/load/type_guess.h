@@ -39,10 +39,10 @@ class TypeGuess {
   // Whether values of some type were followed by one that is not.
   bool is_mixed() const { return family_ == Family::kMixed; }
 
-  // A first value, if the column is text but none of its values has a letter, as with "12,5" or "31/01/2024".
+  // A first value, if the column is text but none of its values has a letter, as with "007", or most are numbers.
   std::optional<std::string> lookalike() const {
     if (family_ == Family::kNumber && all_whole_) return first_code_;
-    return family_ == Family::kText && !has_words_ ? first_text_ : std::nullopt;
+    return family_ == Family::kText && (!has_words_ || numbers_over_others_ > 0) ? first_text_ : std::nullopt;
   }
 
  private:
@@ -67,6 +67,7 @@ class TypeGuess {
   int32_t fraction_digits_ = 0;  // Of a number or of a second.
   bool has_time_of_day_ = false;
   bool has_words_ = false;
+  int64_t numbers_over_others_ = 0;
   std::optional<std::string> first_text_;
   std::optional<std::string> first_code_;
   Status ambiguity_;

@@ -27,8 +27,9 @@ struct Run {
 char TakeMark(Cursor& text) {
   if (text.Take('.')) return '.';
   if (text.Take(',')) return ',';
-  constexpr std::string_view kOthers[] = {" ", kNoBreakSpace, kNarrowSpace, "\u2009", "'", "\u2019"};
-  return std::ranges::any_of(kOthers, [&](std::string_view mark) { return text.TakeWord(mark); }) ? ' ' : 0;
+  if (text.Take(' ')) return ' ';
+  constexpr std::string_view kOthers[] = {kNoBreakSpace, kNarrowSpace, "\u2009", "'", "\u2019"};
+  return std::ranges::any_of(kOthers, [&](std::string_view mark) { return text.TakeWord(mark); }) ? '\'' : 0;
 }
 
 // In threes, or as in India: "12,34,567".
@@ -117,7 +118,7 @@ std::optional<LocalNumber> LocalNumber::Read(std::string_view text) {
   if (!exponent.empty() && absl::ascii_tolower(exponent.front()) != 'e') return std::nullopt;
 
   const Run last = runs.back();
-  const bool has_fraction = runs.size() > 1 && last.mark != ' ' && (runs.size() == 2 || last.mark != runs[1].mark);
+  const bool has_fraction = (last.mark == '.' || last.mark == ',') && (runs.size() == 2 || last.mark != runs[1].mark);
   const std::span<const Run> whole(runs.data(), runs.size() - size_t{has_fraction});
   if (whole.size() > 1 && !AreThousands(whole)) return std::nullopt;
   if (has_fraction && last.digits.empty() && last.mark == ',') return std::nullopt;

@@ -15,7 +15,7 @@ std::string_view Trimmed(std::string_view text);
 struct LocalNumber {
   std::string plain;       // With any doubtful mark taken for the decimal one.
   char decimal_mark = 0;   // '.' or ',', if the text shows which one its writer uses.
-  char group_mark = 0;     // What surely stands between thousands; ' ' for all but '.' and ','.
+  char group_mark = 0;     // What surely stands between thousands; an apostrophe for any rare mark.
   char doubtful_mark = 0;  // That of "1.234" or "1,234".
   // As are "192.168.100.200", "912 345 678" and "(47)".
   bool may_be_code = false;
