@@ -47,7 +47,7 @@ async def opened(db):
 @pytest.mark.parametrize("log_format", ["arrow", "indexed", "compacted"])
 async def test_every_scalar_type_comes_back_from_every_log_format(weir, db, log_format):
     weir.create(COLUMNS, "--option", f"log.format={log_format}")
-    weir.load(CSV + NULLS)
+    weir.load(CSV + NULLS, "--all-rows")
     assert weir.run("tail", weir.table, "--format", "csv").stdout == CSV + NULLS
     assert weir.tail("--columns", "c8,c1") == [("Zoë=1", -128), (None, None)]
     if log_format == "arrow":
