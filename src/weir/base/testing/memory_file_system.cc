@@ -24,6 +24,7 @@ struct Node {
 
   const Entries& entries() const { return history.back(); }
   Entries& Edit() { return history.emplace_back(entries()); }
+  void SyncEntries() { history.erase(history.begin(), history.end() - 1); }
 };
 
 std::string_view NameOf(std::string_view path) { return path.substr(path.rfind('/') + 1); }
@@ -117,6 +118,7 @@ class MemoryFile final : public File {
 
   Result<size_t> Read(uint64_t position, std::span<char> into) const override {
     const std::scoped_lock lock(disk_->mutex);
+    if (node_->is_folder) return Error(ErrorCode::kStorage, "cannot read {}: it is a folder", path_);
     return node_->bytes.copy(into.data(), into.size(), std::min(position, node_->bytes.size()));
   }
 
@@ -216,10 +218,16 @@ Result<bool> MemoryFileSystem::Exists(const std::string& path) {
 
 Status MemoryFileSystem::Rename(const std::string& from, const std::string& to) {
   return disk_->Apply(Change::kFolder, to, [&]() -> Status {
-    WEIR_RETURN_IF_ERROR(disk_->Add(to, disk_->Find(from)));
-    Node& folder = *disk_->Find(ParentPath(from));
+    const std::shared_ptr<Node> moved = disk_->Find(from);
+    WEIR_RETURN_IF_ERROR(disk_->Add(to, moved));
+    Node& source = *disk_->Find(ParentPath(from));
+    Node& target = *disk_->Find(ParentPath(to));
     // Within a folder both halves are one change.
-    (ParentPath(from) == ParentPath(to) ? folder.history.back() : folder.Edit()).erase(std::string(NameOf(from)));
+    (&source == &target ? source.history.back() : source.Edit()).erase(std::string(NameOf(from)));
+    if (&source != &target && moved->is_folder) {  // A journal never leaves a folder with two parents, or with none.
+      source.SyncEntries();
+      target.SyncEntries();
+    }
     return {};
   });
 }
@@ -257,7 +265,7 @@ Status MemoryFileSystem::SyncFolder(const std::string& folder) {
   return disk_->Apply(Change::kSync, folder, [&]() -> Status {
     const auto node = disk_->Find(folder);
     if (!node) return Missing(folder);
-    node->history.erase(node->history.begin(), node->history.end() - 1);
+    node->SyncEntries();
     return {};
   });
 }

@@ -77,11 +77,11 @@ struct Lake {
 
   Metadata Load(const std::string& name = "t") { return *Must(metastore->Load({"db", name})); }
   std::vector<Snapshot> Snapshots() { return SnapshotsOf(Load().document); }
-  Layout CurrentLayout() { return Must(Layout::Of(Load().document, table)); }
+  Layout CurrentLayout(const std::string& name = "t") { return Must(Layout::Of(Load(name).document, table)); }
 
   // As "k, v".
-  Texts RowsOf(const Snapshot& snapshot) {
-    const Layout layout = CurrentLayout();
+  Texts RowsOf(const Snapshot& snapshot, const std::string& name = "t") {
+    const Layout layout = CurrentLayout(name);
     Contents contents = Must(Contents::Read(context.storage, layout, snapshot.manifest_list));
     EXPECT_FALSE(contents.has_equality_deletes());
     Texts texts;
@@ -99,7 +99,7 @@ struct Lake {
   }
   Texts Rows(const std::string& name = "t") {
     const std::vector<Snapshot> snapshots = SnapshotsOf(Load(name).document);
-    return snapshots.empty() ? Texts() : RowsOf(snapshots.back());
+    return snapshots.empty() ? Texts() : RowsOf(snapshots.back(), name);
   }
 
   // Avro and Parquet files, by name.
@@ -303,6 +303,7 @@ TEST(IcebergTable, AKillAtAnyStepLeavesWholeCommitsAndNothingThatOpeningCannotMe
     ASSERT_EQ(lake.StoredFiles(), used);
     ASSERT_EQ(lake.warehouse.FilesIn("db/t").size() - used.size(), 3);  // Two versions and the hint.
     if (!dropped) continue;
+    lake.table = Keyed();
     ASSERT_THAT(lake.Rows("t_dropped_1"), ElementsAre("8, 8"));
   }
 }

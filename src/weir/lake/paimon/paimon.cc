@@ -15,6 +15,12 @@ namespace {
 // Enough to set a table aside, create the new one, and lose a race at each.
 constexpr int kOpenAttempts = 6;
 
+// Paimon's own writers leave the option out if it has its default.
+std::string BucketsOf(const Properties& options) {
+  const auto found = options.find(kBucketOption);
+  return found == options.end() ? "-1" : found->second;
+}
+
 class PaimonCatalog final : public Catalog {
  public:
   PaimonCatalog(CatalogContext context, Location warehouse)
@@ -86,9 +92,9 @@ class PaimonCatalog final : public Catalog {
     }
     if (schema) {
       occupant.owner = schema->owner();
-      occupant.has_same_layout =
-          CheckFits(*schema, table).ok() && schema->columns().size() == table.schema().columns.size() &&
-          schema->options[std::string(kBucketOption)] == MirrorOptions(table, {}, {})[std::string(kBucketOption)];
+      occupant.has_same_layout = CheckFits(*schema, table).ok() &&
+                                 schema->columns().size() == table.schema().columns.size() &&
+                                 BucketsOf(schema->options) == BucketsOf(MirrorOptions(table, {}, {}));
     }
     WEIR_ASSIGN_OR_RETURN(Verdict verdict, Judge(context_.cluster, table, occupant));
     return Finding{std::move(schema), std::move(verdict)};
