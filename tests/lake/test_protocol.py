@@ -77,6 +77,18 @@ def test_a_snapshot_is_given_plainly_as_readable_or_by_its_id(raw):
     assert error_of(ask, {1: {1: "fluss", 2: "absent"}}) == TABLE_NOT_EXIST
 
 
+def test_readers_of_a_log_are_given_an_offset_for_an_empty_bucket_and_the_job_is_not(raw):
+    table = raw.create(options=LAKE, buckets=2)
+    fill(table, 100)
+    wait_until_tiered(raw.address, path_of(table), 30)
+
+    def offsets(readable):
+        answer = raw.coordinator.call(Api.GET_LAKE_SNAPSHOT, {1: table.path, 3: readable})
+        return {bucket.number(2): bucket.number(3) for bucket in answer.messages(3)}
+
+    assert (offsets(readable=True), offsets(readable=False)) == ({0: 100, 1: 0}, {0: 100})
+
+
 def test_a_job_registers_only_offsets_that_it_prepared_under_its_lease(start_node):
     node = start_node(FOR_JOB)
     table = node.create(buckets=3, options=LAKE | {"datalake.freshness": "1h"})
@@ -173,6 +185,24 @@ def test_the_status_shows_a_failure_until_it_has_passed_and_what_flink_misreads(
     away.rename(warehouse)
     wait_until_tiered(node.server.address, path_of(table), 30)
     wait_until(lambda: status_of(node)["failure"] is None, "the failure to pass")
+
+
+def test_each_table_that_flink_misreads_is_warned_of_and_no_other(start_node):
+    weir = commands_of(start_node())
+    daily = ["--partition-key=day", "--option=auto-partition.enabled=true"]
+    tables = {
+        "plain": ("point ROW<tags ARRAY<INT>>", [], None),
+        "timed": ("times ARRAY<TIME>", [], "TIME in 'times'"),
+        "nested": ("items MAP<STRING, ROW<n INT>>", [], "ROW inside an ARRAY or a MAP in 'items'"),
+        "numbered": ("id INT, shop INT", ["--partition-key=shop"], "'shop' is not a string"),
+        "daily": ("id INT, day STRING", daily, "empty partition"),
+    }
+    options = ["--option=datalake.enabled=true", "--option=datalake.format=iceberg"]
+    for name, (columns, layout, _) in tables.items():
+        weir.run("admin", "create-table", f"fluss.{name}", columns, *layout, *options)
+    found = {status["table"]: status["warnings"] for status in weir.objects("admin", "lake")}
+    for name, (*_, warning) in tables.items():
+        assert warning in found[f"fluss.{name}"] if warning else not found[f"fluss.{name}"], name
 
 
 @pytest.fixture

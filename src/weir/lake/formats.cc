@@ -11,8 +11,13 @@ namespace weir::lake {
 namespace {
 
 bool HasTime(const DataType& type) {
-  return type.kind == TypeKind::kTime ||
-         std::ranges::any_of(type.children, [](const Field& child) { return HasTime(child.type); });
+  return type.kind == TypeKind::kTime || std::ranges::any_of(type.children, HasTime, &Field::type);
+}
+
+bool HasRowInACollection(const DataType& type) {
+  return std::ranges::any_of(type.children, [&type](const Field& child) {
+    return (type.kind != TypeKind::kRow && child.type.kind == TypeKind::kRow) || HasRowInACollection(child.type);
+  });
 }
 
 }  // namespace
@@ -48,6 +53,12 @@ std::vector<std::string> ConnectorWarnings(const TableInfo& table) {
                     "can return tiered rows twice, or fail; read `$lake` instead",
                     columns[key].name));
   }
+  const AutoPartitionOptions& automatic = table.options.auto_partition;
+  if (!table.has_primary_key() && automatic.enabled && automatic.precreate > 0) {
+    warnings.emplace_back(
+        "a batch union read by Flink's 0.9.1 connector never ends while a log has an empty partition, such as those "
+        "that table.auto-partition.num-precreate makes; read it in streaming mode, or read `$lake`");
+  }
   if (format != LakeFormat::kIceberg) return warnings;
   if (table.has_primary_key()) {
     warnings.emplace_back(
@@ -55,10 +66,10 @@ std::vector<std::string> ConnectorWarnings(const TableInfo& table) {
         "in streaming mode, or read `$lake`");
   }
   for (const Field& column : columns) {
-    if (!HasTime(column.type)) continue;
+    if (!HasTime(column.type) && !HasRowInACollection(column.type)) continue;
     warnings.push_back(
-        fmt::format("a union read by Flink's 0.9.1 connector misreads the Iceberg TIME in '{}'; read `$lake` instead",
-                    column.name));
+        fmt::format("a union read by Flink's 0.9.1 connector misreads the Iceberg {} in '{}'; read `$lake` instead",
+                    HasTime(column.type) ? "TIME" : "ROW inside an ARRAY or a MAP", column.name));
   }
   return warnings;
 }

@@ -34,6 +34,19 @@ Result<const TableEntry*> GetTable(const Catalog& catalog, int64_t id) {
 
 // ---- Readers and operators
 
+// Flink's batch read of a log never ends if an empty bucket has no offset. A bucket that has none is still whole: a log
+// that was trimmed before it was tiered is in the first commit, and no other is trimmed until it has an offset.
+lake::LakeOffsets OffsetsForReaders(const TableEntry& table, lake::LakeOffsets offsets) {
+  const TableInfo& info = *table.info;
+  if (info.has_primary_key() || !info.options.lake_enabled) return offsets;
+  for (const auto& [id, partition] : table.partitions) {
+    for (int32_t bucket = 0; bucket < std::ssize(partition->buckets); ++bucket) {
+      offsets.try_emplace({info.id, id, BucketId(bucket)});
+    }
+  }
+  return offsets;
+}
+
 // No table has deletion vectors, so every snapshot is readable.
 Result<pb::LakeSnapshotResponse> OnGetSnapshot(LakeService& lake, const pb::LakeSnapshotRequest& request) {
   if (request.has_snapshot_id() && request.readable()) {
@@ -51,7 +64,7 @@ Result<pb::LakeSnapshotResponse> OnGetSnapshot(LakeService& lake, const pb::Lake
   pb::LakeSnapshotResponse response;
   response.set_table_id(info.id.value);
   response.set_snapshot_id(ledger->snapshot->id.value);
-  for (const auto& [id, offset] : ledger->offsets) {
+  for (const auto& [id, offset] : request.readable() ? OffsetsForReaders(*table, ledger->offsets) : ledger->offsets) {
     auto& bucket = *response.add_buckets();
     bucket.set_id(id.bucket.value);
     bucket.set_log_offset(offset.value);

@@ -44,6 +44,7 @@ class HistoryTest extends LakeTest {
   void rowsOutliveTheirPartition(Layout layout) {
     Workload workload = workload(layout.spec()
             .option("auto-partition.enabled", true)
+            .option("auto-partition.num-precreate", 0) // The connector's batch read never ends on an empty partition.
             .option("auto-partition.time-unit", "YEAR")
             .option("auto-partition.time-zone", "UTC"));
     tierSteps(2, workload);
