@@ -52,6 +52,8 @@ async def test_a_table_is_created_changed_compacted_and_expired_through_the_cata
     lake = await start_with({"datalake.iceberg.type": "rest", "datalake.iceberg.uri": catalog_url})
     upkeep = {"datalake.auto-compaction": "true", "datalake.auto-expire-snapshot": "true"}
     table = await lake.create(ID_NAME, key, options=upkeep, partition_keys=["name"], bucket_count=2)
+    for name in "ab":
+        await table.create_partition(name=name)
     retention = ("iceberg.history.expire.max-snapshot-age-ms=1", "iceberg.history.expire.min-snapshots-to-keep=1")
     lake.admin("alter-table", table, *(f"--set={option}" for option in retention))
     assert lake.rows(table) == []

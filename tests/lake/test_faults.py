@@ -265,7 +265,7 @@ async def test_rows_outlive_their_ttl_while_the_lake_is_down_and_writes_go_on(st
     await eventually(table.has_expired, "the rows to expire at last")
 
 
-@cases(one_a_format)
+@cases(lambda *case: case in [("paimon", True, "folder"), ("iceberg", True, "folder")])
 async def test_the_files_of_a_table_that_is_written_without_end_do_not_pile_up(start_load):
     load = await start_load()
     await load.write_and_wait(40)

@@ -187,6 +187,6 @@ async def test_a_key_name_or_option_that_the_format_cannot_hold_is_refused_by_na
 async def test_an_alter_that_the_format_cannot_follow_is_refused_and_tiering_goes_on(lake):
     table, keyed = await lake.create(), await lake.create(key=["id"], name="keyed", options=OFF)
     assert "'counts'" in lake.admin("add-column", table, "counts MAP<STRING, INT>", status=1).stderr
-    assert "primary" in lake.admin("alter-table", keyed, "--set=datalake.enabled=true", status=1).stderr
+    assert "primary" in lake.admin("alter-table", keyed, "--option=datalake.enabled=true", status=1).stderr
     await (table := await lake.open()).append((1, "a"))
     assert await lake.check(table) == [(1, "a")]

@@ -21,7 +21,7 @@ KEEP_ONE = {"paimon.snapshot.num-retained.min": "1", "paimon.snapshot.num-retain
 RISING = {
     pa.int8(): [-128, 0, 127],
     pa.int64(): [-(2**63), -1, 2**63 - 1],
-    pa.float32(): [-1.5, 0.25, 1e30],
+    pa.float32(): [-1.5, 0.25, 2.0**100],
     pa.float64(): [float("-inf"), 0.1, 1e300],
     STRING: ["", "seventeen letters", "é" * 20],
     pa.decimal128(5, 2): [Decimal("-999.99"), Decimal("0.01"), Decimal("999.99")],

@@ -44,8 +44,10 @@ KEYED = {
     "compacted changelog": Kind(["id"], {"log.format": "COMPACTED"}, deletes=True, partial=True),
     "indexed changelog": Kind(["id"], {"log.format": "INDEXED", "kv.format": "INDEXED"}, deletes=True),
 }
+# In the default suite. To a format, the other kinds differ little from these.
+BASIC = ("log", "primary key", "wal image")
 CASES = [
-    pytest.param(format, kind, id=f"{format}-{name}")
+    pytest.param(format, kind, id=f"{format}-{name}", marks=[] if name in BASIC else [pytest.mark.long])
     for format in FORMATS
     for name, kind in (LOGS if format == "lance" else LOGS | KEYED).items()
 ]

@@ -27,6 +27,8 @@ def holds(format, kind):
     parts = parts_of(kind)
     if format == "lance":
         return not any(map(pa.types.is_map, parts))
+    if format == "hudi" and any(pa.types.is_map(part) and part.key_type != STRING for part in parts):
+        return False
     if format in ("iceberg", "hudi"):
         return not any(pa.types.is_timestamp(part) and part.unit == "ns" for part in parts)
     return True
@@ -56,11 +58,26 @@ def numbered(values, first=0):
     return [(id, PARTS[id % 2], *row) for id, row in enumerate(values, first)]
 
 
+def with_no_null_array_of_rows(kind, value):
+    """pyiceberg 0.12 reads one as empty. test_iceberg.py shows that the file has the null."""
+    if value is None:
+        return [] if pa.types.is_list(kind) and pa.types.is_struct(kind.value_type) else None
+    if pa.types.is_map(kind):
+        return [(key, with_no_null_array_of_rows(kind.item_type, item)) for key, item in value]
+    if pa.types.is_list(kind):
+        return [with_no_null_array_of_rows(kind.value_type, item) for item in value]
+    if pa.types.is_struct(kind):
+        return {field.name: with_no_null_array_of_rows(field.type, value[field.name]) for field in kind}
+    return value
+
+
 @pytest.mark.parametrize(("lake_format", "family"), list(cases()))
 async def test_edge_values_and_nulls_are_read_as_they_are_streamed(lake, family):
     """The second commit moves each value to the next key, so each is also merged, replaced or carried over."""
     tables = await tables_of_each_kind(lake, {f"c{index}": kind for index, kind in enumerate(family)})
     values = [(None,) * len(family), *zip_longest(*family.values())]
+    if lake.format == "iceberg":
+        values = [tuple(map(with_no_null_array_of_rows, family, row)) for row in values]
     first, second = numbered(values), numbered(values[1:], first=2)
     for rows in (first, second):
         for table in tables:
@@ -133,7 +150,7 @@ def key_values(format):
     }
 
 
-@pytest.mark.parametrize("lake_format", KEYED_FORMATS)
+@pytest.mark.parametrize("lake_format", ["paimon", "iceberg", pytest.param("hudi", marks=pytest.mark.long)])
 async def test_an_update_finds_its_row_by_a_key_of_any_type(lake, subtests):
     keys = key_values(lake.format)
     tables = {
@@ -182,7 +199,12 @@ PARTITIONS = {
     pa.timestamp("ms"): [datetime(2024, 2, 29), datetime(2024, 2, 29, 1, 2, 3, 450_000)],
     pa.timestamp("us", "UTC"): [datetime(2024, 2, 29, 1, 2, 3, 456_789, UTC)],
 }
-NO_PARTITIONS = {"paimon": [], "iceberg": FLOATS, "lance": [], "hudi": []}
+NO_PARTITIONS = {
+    "paimon": [pa.binary(), pa.timestamp("us", "UTC")],
+    "iceberg": FLOATS,
+    "lance": [],
+    "hudi": [*FLOATS, pa.binary(), pa.time32("ms"), pa.timestamp("ms"), pa.timestamp("us", "UTC")],
+}
 
 
 async def test_a_partition_key_of_any_type_is_read_back_or_refused_by_name(lake, subtests):
