@@ -12,12 +12,13 @@ from decimal import Decimal
 import pytest
 
 NAMES = ["order_id", "customer", "zip", "amount", "quantity", "day", "placed_at", "paid", "note"]
+TIMES = [datetime.fromisoformat(f"2024-{t}") for t in ("03-09 13:05", "01-25 00:07:30", "12-01 12:59", "07-04 09:00")]
 ORDERS = [
-    [2**53 + 1, "Zoë Müller", "01234", Decimal("1234.50"), 1200, date(2024, 3, 9), datetime(2024, 3, 9, 13, 5), True, 'a, "b"; c'],
-    [2**53 + 3, "José", "98101", Decimal("-12.25"), 3, date(2024, 1, 25), datetime(2024, 1, 25, 0, 7, 30), False, None],
-    [2**53 + 5, "Ann Lee", "00501", Decimal("0.75"), 45, date(2024, 12, 1), datetime(2024, 12, 1, 12, 59), True, "two\nlines"],
-    [2**53 + 7, "Bo", "10001", Decimal("2000000.00"), 7, date(2024, 7, 4), datetime(2024, 7, 4, 9, 0), False, "5 €"],
-]  # fmt: skip
+    [2**53 + 1, "Zoë Müller", "01234", Decimal("1234.50"), 1200, TIMES[0].date(), TIMES[0], True, 'a, "b"; c'],
+    [2**53 + 3, "José", "98101", Decimal("-12.25"), 3, TIMES[1].date(), TIMES[1], False, None],
+    [2**53 + 5, "Ann Lee", "00501", Decimal("0.75"), 45, TIMES[2].date(), TIMES[2], True, "two\nlines"],
+    [2**53 + 7, "Bo", "10001", Decimal("2000000.00"), 7, TIMES[3].date(), TIMES[3], False, "5 €"],
+]
 TYPES = ["BIGINT", "STRING", "STRING", "DOUBLE", "BIGINT", "DATE", "TIMESTAMP(6)", "BOOLEAN", "STRING"]
 COLUMNS = ", ".join(f"{name} {kind}" for name, kind in zip(NAMES, TYPES, strict=True))
 ROWS = [tuple(value.isoformat() if isinstance(value, date) else value for value in order) for order in ORDERS]
@@ -123,7 +124,7 @@ DOUBTFUL = {
     "units": (as_csv([["", "", "", "EUR", "pieces", *EMPTY[5:]], *spelt()]), "line 2", "--rejects FILE"),
     "header again": (as_csv([*spelt()[:2], NAMES, *spelt()[2:]]), "line 4", "--rejects FILE"),
     "quoted nulls": (as_csv(quoting=csv.QUOTE_ALL), None, '--null ""'),
-    "title above windows-1252": ("Orders\n".encode() + as_csv().encode("cp1252"), "line 3", "--encoding windows-1252"),
+    "title above windows-1252": (b"Orders\n" + as_csv().encode("cp1252"), "line 3", "--encoding windows-1252"),
     "title with quotes": ('"Big" orders\n' + as_csv(), "line 1", "--skip-lines 1"),
     "spaces after text": (as_csv().replace("José", "José "), None, "--trim"),
 }

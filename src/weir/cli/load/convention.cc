@@ -140,7 +140,7 @@ Status Convention::Show(std::string_view text, TypeGuess& guess) const {
     guess.SeeAmbiguous(number->plain, plain.error());
   } else if (!plain.ok() || (number->decimal_mark == ',' && number->group_mark == 0 && !expects_decimal_comma)) {
     guess.SeeOtherText(text);
-  } else if (number->may_be_code && !(number->group_mark == '.' && point == Mark::kThousands)) {
+  } else if (number->may_be_code && (number->group_mark != '.' || point != Mark::kThousands)) {
     guess.SeeNumberOrCode(*plain, text);
   } else {
     guess.SeeText(*plain);

@@ -53,6 +53,7 @@ class Loader::Sink {
     passed_rows_ += batch.num_rows();
     if (batch.num_columns() == std::ssize(options_.columns)) return writer_->Write(batch);
     std::vector<int> wanted;
+    wanted.reserve(options_.columns.size());
     for (const std::string& name : options_.columns) wanted.push_back(batch.schema()->GetFieldIndex(name));
     WEIR_ASSIGN_OR_RETURN(const auto narrowed, FromArrow(batch.SelectColumns(wanted)));
     return writer_->Write(*narrowed);

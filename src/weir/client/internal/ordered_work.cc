@@ -18,7 +18,7 @@ void OrderedWork::Add(absl::AnyInvocable<Job()> prepare) {
   }
   const std::shared_future<void> previous = unfinished_.empty() ? std::shared_future<void>() : unfinished_.back();
   std::promise<void> finished;
-  unfinished_.push_back(finished.get_future());
+  unfinished_.emplace_back(finished.get_future());
   // Jobs start in order, so the one that this waits for already has a thread.
   pool_->Post([prepare = std::move(prepare), previous, finished = std::move(finished)]() mutable {
     Job finish = prepare();
