@@ -132,13 +132,14 @@ async def test_a_nan_does_not_hide_the_numbers_beside_it(lake):
     assert lake.inspect(table, scans_of, [("x", "EqualTo", 5.0), ("x", "IsNaN")]) == [(1, [1]), (1, [0])]
 
 
-async def test_a_null_array_of_rows_is_stored_as_null(lake):
-    """pyiceberg's own scan makes it an empty array."""
-    table = await lake.create({"points": pa.list_(pa.struct({"x": INT}))})
-    values = [None, [], [None, {"x": 1}]]
-    await table.append_arrow(pa.record_batch([values], schema=table.raw.arrow_schema))
+async def test_a_null_array_or_map_of_rows_is_stored_as_null(lake):
+    """pyiceberg's own scan makes it an empty one."""
+    point = pa.struct({"x": INT})
+    table = await lake.create({"points": pa.list_(point), "named": pa.map_(INT, point)})
+    columns = {"points": [None, [], [None, {"x": 1}]], "named": [None, [], [(1, None), (2, {"x": 1})]]}
+    await table.append_arrow(pa.record_batch(columns, schema=table.raw.arrow_schema))
     lake.await_quiet(table)
-    assert lake.inspect(table, stored_rows_of)["points"].to_pylist() == values
+    assert lake.inspect(table, stored_rows_of).select(list(columns)).to_pydict() == columns
 
 
 async def test_a_key_is_in_the_bucket_where_iceberg_looks_for_it(lake):

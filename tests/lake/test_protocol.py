@@ -179,7 +179,7 @@ def test_the_status_shows_a_failure_until_it_has_passed_and_what_flink_misreads(
     warehouse = node.server.data_dir / "lake"
     away = warehouse.rename(warehouse.with_name("away"))
     warehouse.touch()
-    table.write(named([1]))
+    commands_of(node).run("load", ".".join(path_of(table)), "-", stdin="id,name\n1,one\n")
     assert str(warehouse) in wait_until(lambda: status_of(node)["failure"], "the failure")
     warehouse.unlink()
     away.rename(warehouse)

@@ -58,16 +58,17 @@ def numbered(values, first=0):
     return [(id, PARTS[id % 2], *row) for id, row in enumerate(values, first)]
 
 
-def with_no_null_array_of_rows(kind, value):
+def with_no_null_array_or_map_of_rows(kind, value):
     """pyiceberg 0.12 reads one as empty. test_iceberg.py shows that the file has the null."""
     if value is None:
-        return [] if pa.types.is_list(kind) and pa.types.is_struct(kind.value_type) else None
+        item = kind.item_type if pa.types.is_map(kind) else kind.value_type if pa.types.is_list(kind) else INT
+        return [] if pa.types.is_struct(item) else None
     if pa.types.is_map(kind):
-        return [(key, with_no_null_array_of_rows(kind.item_type, item)) for key, item in value]
+        return [(key, with_no_null_array_or_map_of_rows(kind.item_type, item)) for key, item in value]
     if pa.types.is_list(kind):
-        return [with_no_null_array_of_rows(kind.value_type, item) for item in value]
+        return [with_no_null_array_or_map_of_rows(kind.value_type, item) for item in value]
     if pa.types.is_struct(kind):
-        return {field.name: with_no_null_array_of_rows(field.type, value[field.name]) for field in kind}
+        return {field.name: with_no_null_array_or_map_of_rows(field.type, value[field.name]) for field in kind}
     return value
 
 
@@ -77,7 +78,7 @@ async def test_edge_values_and_nulls_are_read_as_they_are_streamed(lake, family)
     tables = await tables_of_each_kind(lake, {f"c{index}": kind for index, kind in enumerate(family)})
     values = [(None,) * len(family), *zip_longest(*family.values())]
     if lake.format == "iceberg":
-        values = [tuple(map(with_no_null_array_of_rows, family, row)) for row in values]
+        values = [tuple(map(with_no_null_array_or_map_of_rows, family, row)) for row in values]
     first, second = numbered(values), numbered(values[1:], first=2)
     for rows in (first, second):
         for table in tables:
@@ -143,6 +144,8 @@ def key_values(format):
     kinds |= {pa.decimal128(precision, 2): decimals(precision, 2) for precision in (9, 18, 38)}
     if format == "iceberg":  # pyfluss will not hash a key of no bytes.
         kinds |= {kind: list(filter(None, kinds[kind])) for kind in (STRING, pa.binary())}
+    if format == "paimon":  # The files have both zeros, and pypaimon merges them as one key.
+        kinds |= {kind: [value for value in kinds[kind] if repr(value) != "-0.0"] for kind in FLOATS}
     return {
         kind: list({repr(value): value for value in values if len(repr(value)) < 10_000}.values())
         for kind, values in kinds.items()
