@@ -25,7 +25,7 @@ Status Get(const GetOptions& options) {
   WEIR_ASSIGN_OR_RETURN(const client::Table table, options.table.Open());
   WEIR_ASSIGN_OR_RETURN(const Selection selection, Selection::Make(table.info(), {.columns = options.columns}));
   WEIR_ASSIGN_OR_RETURN(const auto key, ParseKey(table.info(), options.key));
-  WEIR_ASSIGN_OR_RETURN(const auto found, options.insert ? table.LookupOrInsert(*key) : table.Lookup(*key));
+  WEIR_ASSIGN_OR_RETURN(const auto found, options.insert ? table.LookupOrInsert(*key) : table.LookupWithStrays(*key));
 
   const std::vector<Field> columns = selection.shown_columns();
   std::vector<int> positions;

@@ -20,6 +20,10 @@ Result<std::unique_ptr<Writer>> Table::NewWriter(const WriterOptions& options) c
 
 Result<FoundRows> Table::Lookup(const arrow::RecordBatch& keys) const { return LookUp(*view_, keys, false); }
 
+Result<FoundRows> Table::LookupWithStrays(const arrow::RecordBatch& keys) const {
+  return LookUp(*view_, keys, false, {.stray = true});
+}
+
 Result<FoundRows> Table::LookupOrInsert(const arrow::RecordBatch& keys) const { return LookUp(*view_, keys, true); }
 
 Result<BucketOffsets> Table::ListOffsets(LogPosition position, const ScanOptions& options) const {

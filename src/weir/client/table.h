@@ -40,6 +40,8 @@ class Table {
   // The columns of `keys` are the primary key, or else the partition key and a bucket key that the rest of the primary
   // key starts with. Such a prefix may find many rows. A key that finds none is left out.
   Result<FoundRows> Lookup(const arrow::RecordBatch& keys) const;
+  // The same, and also in the bucket where the Rust and Python clients would have put each: see record/stray_bucket.h.
+  Result<FoundRows> LookupWithStrays(const arrow::RecordBatch& keys) const;
   // By primary key. A missing row is first inserted with nulls, and with the next auto-increment value.
   Result<FoundRows> LookupOrInsert(const arrow::RecordBatch& keys) const;
 

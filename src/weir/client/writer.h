@@ -37,6 +37,9 @@ struct WriterOptions {
   Milliseconds linger{5};
   // Writing blocks while this much is unacknowledged.
   size_t buffer_bytes = 64 * kMiB;
+
+  // In a primary-key table, change a stray row where it is, at the cost of a lookup: see record/stray_bucket.h.
+  bool follows_strays = false;
 };
 
 // Thread-safe. Its destructor flushes, but only Flush() can say whether that worked.

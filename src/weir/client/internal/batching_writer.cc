@@ -146,6 +146,10 @@ class BatchingWriter final : public Writer {
       if (!route.ok()) return route.error().In("row {} of the record batch", index);
       routes.push_back(*route);
     }
+    if (parts_.options.follows_strays && parts_.stored_key) {
+      WEIR_ASSIGN_OR_RETURN(const auto strays, FindStrays(*parts_.table, rows));
+      for (const auto& [index, bucket] : strays) routes[index].bucket = bucket;
+    }
     for (int64_t index = 0; index < rows.size(); ++index) Add(routes[index], rows.ReadAgain(index), deletion);
     if (!due_) {
       due_ = SystemClock().Monotonic() + parts_.options.linger;

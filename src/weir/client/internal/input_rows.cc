@@ -6,6 +6,7 @@
 #include <arrow/type.h>
 
 #include "weir/record/partition_name.h"
+#include "weir/record/stray_bucket.h"
 #include "weir/schema/write_rules.h"
 
 namespace weir::client {
@@ -97,6 +98,10 @@ Result<std::optional<BucketId>> RowRouter::BucketOf(Row row, const BucketGroup& 
   key_.Clear();
   WEIR_RETURN_IF_ERROR(bucket_key_->Encode(row, key_));
   return BucketOfKey(table_.info(), key_.view(), group.bucket_count);
+}
+
+BucketId RowRouter::StrayBucketOf(const BucketGroup& group) const {
+  return StrayBucketOfKey(table_.info(), key_.view(), group.bucket_count);
 }
 
 std::string ColumnNames(const TableInfo& table, std::span<const int32_t> positions) {

@@ -50,6 +50,8 @@ class RowRouter {
   Result<SharedGroup> GroupOf(Row row);
   // Nothing if the table has no bucket key.
   Result<std::optional<BucketId>> BucketOf(Row row, const BucketGroup& group);
+  // Of the row that BucketOf() last gave a bucket for: see record/stray_bucket.h.
+  BucketId StrayBucketOf(const BucketGroup& group) const;
 
  private:
   RowRouter(TableView& table, bool create_partitions) : table_(table), create_partitions_(create_partitions) {}

@@ -47,12 +47,21 @@ Result<Mode> ChooseMode(const TableInfo& table, const InputRows& keys, bool inse
 }
 
 // The keys lie in `arena`.
-Result<std::vector<KeyRun>> SortIntoRuns(TableView& table, InputRows& keys, Mode mode, Arena& arena) {
+Result<std::vector<KeyRun>> SortIntoRuns(TableView& table, InputRows& keys, Mode mode, Places places, Arena& arena) {
   WEIR_ASSIGN_OR_RETURN(RowRouter router, RowRouter::Make(table, mode == Mode::kFindOrInsert));
   WEIR_ASSIGN_OR_RETURN(const KeyCodec codec, mode == Mode::kFindByPrefix ? KeyCodec::ForPrefix(table.info())
                                                                           : KeyCodec::ForStoredKey(table.info()));
   std::vector<KeyRun> runs;
   std::map<TableBucket, size_t> latest_run;
+  const auto add = [&](const Bucket& bucket, int64_t index, std::string_view encoded) {
+    size_t& run = latest_run.try_emplace(bucket.id(), runs.size()).first->second;
+    if (run == runs.size() || runs[run].keys.size() == kMaxKeysPerRequest) {
+      run = runs.size();
+      runs.push_back({bucket});
+    }
+    runs[run].indices.push_back(index);
+    runs[run].keys.push_back(arena.Copy(encoded));
+  };
   Buffer key;
   for (int64_t index = 0; index < keys.size(); ++index) {
     WEIR_ASSIGN_OR_RETURN(const Row row, keys.Read(index));
@@ -62,15 +71,9 @@ Result<std::vector<KeyRun>> SortIntoRuns(TableView& table, InputRows& keys, Mode
     WEIR_ASSIGN_OR_RETURN(const auto number, router.BucketOf(row, **group));
     key.Clear();
     WEIR_RETURN_IF_ERROR(codec.Encode(row, key));
-
-    const Bucket bucket{*group, *number};
-    size_t& run = latest_run.try_emplace(bucket.id(), runs.size()).first->second;
-    if (run == runs.size() || runs[run].keys.size() == kMaxKeysPerRequest) {
-      run = runs.size();
-      runs.push_back({bucket});
-    }
-    runs[run].indices.push_back(index);
-    runs[run].keys.push_back(arena.Copy(key.view()));
+    if (places.own) add({*group, *number}, index, key.view());
+    const BucketId stray = places.stray ? router.StrayBucketOf(**group) : *number;
+    if (stray != *number) add({*group, stray}, index, key.view());
   }
   return runs;
 }
@@ -133,9 +136,8 @@ Result<FoundRows> Collect(TableView& table, std::span<const KeyRun> runs) {
   return found;
 }
 
-Result<FoundRows> Find(TableView& table, InputRows& keys, Mode mode) {
-  Arena arena;
-  WEIR_ASSIGN_OR_RETURN(std::vector<KeyRun> runs, SortIntoRuns(table, keys, mode, arena));
+Result<std::vector<KeyRun>> Ask(TableView& table, InputRows& keys, Mode mode, Places places, Arena& arena) {
+  WEIR_ASSIGN_OR_RETURN(std::vector<KeyRun> runs, SortIntoRuns(table, keys, mode, places, arena));
   std::vector<LeaderCall> calls;
   calls.reserve(runs.size());
   for (KeyRun& run : runs) {
@@ -144,19 +146,35 @@ Result<FoundRows> Find(TableView& table, InputRows& keys, Mode mode) {
                         : KeyCall(run, mode == Mode::kFindOrInsert, table.cluster().server_timeout_ms()));
   }
   WEIR_RETURN_IF_ERROR(table.cluster().CallLeaders(std::move(calls)));
+  return runs;
+}
+
+Result<FoundRows> Find(TableView& table, InputRows& keys, Mode mode, Places places) {
+  Arena arena;
+  WEIR_ASSIGN_OR_RETURN(const std::vector<KeyRun> runs, Ask(table, keys, mode, places, arena));
   return Collect(table, runs);
 }
 
 }  // namespace
 
-Result<FoundRows> LookUp(TableView& table, const arrow::RecordBatch& keys, bool insert_if_missing) {
+Result<FoundRows> LookUp(TableView& table, const arrow::RecordBatch& keys, bool insert_if_missing, Places places) {
   WEIR_RETURN_IF_ERROR(RequirePrimaryKey(table.info()));
   WEIR_ASSIGN_OR_RETURN(InputRows rows, InputRows::Of(table, keys));
   WEIR_ASSIGN_OR_RETURN(const Mode mode, ChooseMode(table.info(), rows, insert_if_missing));
-  Result<FoundRows> found = Find(table, rows, mode);
+  Result<FoundRows> found = Find(table, rows, mode, places);
   if (found.ok() || found.error().code() != ErrorCode::kPartitionNotExist) return found;
   table.ForgetGroups();  // One was dropped since it was last used.
-  return Find(table, rows, mode);
+  return Find(table, rows, mode, places);
+}
+
+Result<std::vector<std::pair<int64_t, BucketId>>> FindStrays(TableView& table, InputRows& rows) {
+  Arena arena;
+  WEIR_ASSIGN_OR_RETURN(const auto runs, Ask(table, rows, Mode::kFind, {.own = false, .stray = true}, arena));
+  std::vector<std::pair<int64_t, BucketId>> strays;
+  for (const KeyRun& run : runs) {
+    for (const auto& [index, value] : run.found) strays.emplace_back(index, run.bucket.number);
+  }
+  return strays;
 }
 
 }  // namespace weir::client

@@ -6,8 +6,18 @@
 
 namespace weir::client {
 
+class InputRows;
+
+// The buckets that a key is looked for in: see record/stray_bucket.h.
+struct Places {
+  bool own = true;
+  bool stray = false;
+};
+
 Result<std::unique_ptr<Writer>> OpenWriter(std::shared_ptr<TableView> table, const WriterOptions& options);
-Result<FoundRows> LookUp(TableView& table, const arrow::RecordBatch& keys, bool insert_if_missing);
+Result<FoundRows> LookUp(TableView& table, const arrow::RecordBatch& keys, bool insert_if_missing, Places places = {});
+// The index and the bucket of each row whose primary key is that of a stray.
+Result<std::vector<std::pair<int64_t, BucketId>>> FindStrays(TableView& table, InputRows& rows);
 Result<std::unique_ptr<LogScanner>> OpenLogScanner(std::shared_ptr<TableView> table, const LogScanOptions& options);
 Result<std::unique_ptr<HistoryScanner>> OpenHistoryScanner(std::shared_ptr<TableView> table,
                                                            const LogScanOptions& options);

@@ -206,7 +206,7 @@ Result<std::vector<Bucket>> TableView::ListBuckets(std::span<const std::string> 
 }
 
 Result<std::vector<Bucket>> TableView::ChooseBuckets(const ScanOptions& options) const {
-  WEIR_ASSIGN_OR_RETURN(const std::vector<Bucket> all, ListBuckets(options.partitions));
+  WEIR_ASSIGN_OR_RETURN(std::vector<Bucket> all, ListBuckets(options.partitions));
   if (options.buckets.empty()) return all;
   std::vector<Bucket> chosen;
   for (const TableBucket& id : std::set(options.buckets.begin(), options.buckets.end())) {
