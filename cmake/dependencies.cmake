@@ -2,16 +2,24 @@
 
 find_package(Threads REQUIRED)
 foreach(package IN ITEMS
-    absl Arrow ArrowCompute CLI11 Crc32c flatbuffers fmt gRPC GTest httplib mimalloc nlohmann_json Parquet protobuf
-    rapidcheck roaring RocksDB spdlog yaml-cpp zstd)
+    absl Arrow ArrowCompute ArrowFlight ArrowFlightSql CLI11 Crc32c flatbuffers fmt gRPC GTest httplib mimalloc
+    nlohmann_json Parquet protobuf rapidcheck roaring RocksDB spdlog yaml-cpp zstd)
   find_package(${package} CONFIG REQUIRED)
 endforeach()
 
-# Asio and LZ4 ship no CMake package.
+# Asio, DuckDB, libedit and LZ4 ship no CMake package.
 find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
 add_library(asio::asio INTERFACE IMPORTED)
 target_include_directories(asio::asio INTERFACE ${ASIO_INCLUDE_DIR})
 target_link_libraries(asio::asio INTERFACE Threads::Threads)
+
+find_path(DUCKDB_INCLUDE_DIR duckdb.hpp PATH_SUFFIXES share/duckdb/src/include REQUIRED)
+find_library(DUCKDB_LIBRARY duckdb REQUIRED)
+add_library(duckdb::duckdb INTERFACE IMPORTED)
+target_include_directories(duckdb::duckdb INTERFACE ${DUCKDB_INCLUDE_DIR})
+target_link_libraries(duckdb::duckdb INTERFACE ${DUCKDB_LIBRARY})
+
+find_library(EDIT_LIBRARY edit REQUIRED)
 
 find_library(LZ4_LIBRARY lz4 REQUIRED)
 add_library(lz4::frame INTERFACE IMPORTED)

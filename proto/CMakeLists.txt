@@ -1,5 +1,5 @@
-# Code generated from the wire definitions: `#include "proto/fluss.pb.h"`, `"proto/etcd.pb.h"` and
-# `"proto/arrow_message_generated.h"`.
+# Code generated from the wire definitions: `#include "proto/fluss.pb.h"`, `"proto/etcd.pb.h"`,
+# `"proto/sql.pb.h"` and `"proto/arrow_message_generated.h"`.
 
 add_custom_command(
   OUTPUT fluss.pb.cc fluss.pb.h
@@ -22,14 +22,16 @@ foreach(library IN ITEMS fluss_proto arrow_message)
   target_include_directories(${library} SYSTEM INTERFACE ${PROJECT_BINARY_DIR})
 endforeach()
 
-add_custom_command(
-  OUTPUT etcd.pb.cc etcd.pb.h
-  COMMAND protobuf::protoc -I${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${CMAKE_CURRENT_BINARY_DIR} etcd.proto
-  DEPENDS etcd.proto)
-add_custom_target(etcd_generated DEPENDS etcd.pb.h)
-add_dependencies(weir_generated etcd_generated)
-add_library(etcd_proto STATIC etcd.pb.cc)
-add_dependencies(etcd_proto etcd_generated)
-target_compile_options(etcd_proto PRIVATE -O1)
-target_link_libraries(etcd_proto PUBLIC protobuf::libprotobuf)
-target_include_directories(etcd_proto SYSTEM INTERFACE ${PROJECT_BINARY_DIR})
+foreach(name IN ITEMS etcd sql)
+  add_custom_command(
+    OUTPUT ${name}.pb.cc ${name}.pb.h
+    COMMAND protobuf::protoc -I${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${CMAKE_CURRENT_BINARY_DIR} ${name}.proto
+    DEPENDS ${name}.proto)
+  add_custom_target(${name}_generated DEPENDS ${name}.pb.h)
+  add_dependencies(weir_generated ${name}_generated)
+  add_library(${name}_proto STATIC ${name}.pb.cc)
+  add_dependencies(${name}_proto ${name}_generated)
+  target_compile_options(${name}_proto PRIVATE -O1)
+  target_link_libraries(${name}_proto PUBLIC protobuf::libprotobuf)
+  target_include_directories(${name}_proto SYSTEM INTERFACE ${PROJECT_BINARY_DIR})
+endforeach()

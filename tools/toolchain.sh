@@ -28,6 +28,16 @@ install_toolchain() {
   "$installer" env create --yes --quiet --prefix "$1" --file "$root/environment.yml" >&2
 }
 
+# conda-forge's DuckDB has no headers. Those of the same version are in the source of its Python package.
+install_duckdb_headers() {
+  local version pip=("$WEIR_TOOLCHAIN/bin/python" -m pip)
+  version=$(sed -n 's/.*libduckdb=//p' "$root/environment.yml")
+  "${pip[@]}" download --quiet --no-deps --no-binary duckdb --dest "$1" "duckdb==$version" >&2
+  tar -xzf "$1"/duckdb-*.tar.gz -C "$1" --strip-components 3 --wildcards \
+    '*/external/duckdb/src/include' '*/external/duckdb/extension/tpch/dbgen/queries'
+  rm "$1"/duckdb-*.tar.gz
+}
+
 install_python() {
   echo "dev: installing the Python packages into $1" >&2
   python -m venv "$1"
@@ -51,6 +61,7 @@ use_toolchain() {
   [ "$(uname -sm)" = "Linux x86_64" ] || fail "Weir builds on x86-64 Linux only"
   WEIR_TOOLCHAIN=$WEIR_CACHE/toolchain-$(digest "$root/environment.yml")
   install_once "$WEIR_TOOLCHAIN" install_toolchain
+  install_once "$WEIR_TOOLCHAIN/share/duckdb" install_duckdb_headers
   export WEIR_TOOLCHAIN PATH=$WEIR_TOOLCHAIN/bin:$PATH JAVA_HOME=$WEIR_TOOLCHAIN/lib/jvm
   export CCACHE_DIR=$WEIR_CACHE/ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
 }

@@ -48,6 +48,7 @@ class WeirServer:
         self.host = "127.0.0.1"
         self.port = 0
         self.http_port: int | None = free_port()  # With None, the server chooses.
+        self.flight_port: int | None = 0
         self.listeners: dict[str, str] = {}  # Each HOST:PORT of the latest ready line, by its name there.
         self.seconds_to_ready = 0.0
         self.paused = False
@@ -62,6 +63,10 @@ class WeirServer:
         return self.listeners["http"]
 
     @property
+    def flight_address(self) -> str:
+        return self.listeners["flight"]
+
+    @property
     def running(self) -> bool:
         """Whether it was started, and not stopped or killed since."""
         return self._process is not None
@@ -74,6 +79,7 @@ class WeirServer:
         settings = [word for key, value in self.settings.items() for word in ("-D", f"{key}={value}")]
         place = ["--data-dir", str(self.data_dir), "--port", str(self.port)]
         place += [] if self.http_port is None else ["--http-port", str(self.http_port)]
+        place += [] if self.flight_port is None else ["--flight-port", str(self.flight_port)]
         return [*self.launcher, str(weir_program()), "serve", *place, *settings, *self.arguments]
 
     def log(self) -> str:

@@ -6,6 +6,7 @@
 namespace weir::cli {
 
 void AddServe(Command program);
+void AddSql(Command program);
 void AddLoad(Command program);
 void AddTail(Command program);
 void AddGet(Command program);

@@ -28,6 +28,7 @@ int main(int argc, char** argv) {
   // A closed pipe or socket is then an error that its writer handles.
   std::signal(SIGPIPE, SIG_IGN);
   using namespace weir::cli;  // NOLINT(google-build-using-namespace)
-  constexpr AddCommand kCommands[] = {AddServe, AddLoad, AddTail, AddGet, AddAdmin, AddBench};  // In the help's order.
+  constexpr AddCommand kCommands[] = {AddServe, AddSql,   AddLoad, AddTail,
+                                      AddGet,   AddAdmin, AddBench};  // In the help's order.
   return RunProgram(kCommands, argc, argv);
 }

@@ -11,6 +11,7 @@
 #include "weir/cli/commands.h"
 #include "weir/cli/demo.h"
 #include "weir/remote/open_store.h"
+#include "weir/server/flight/flight_server.h"
 #include "weir/server/server.h"
 #include "weir/server/settings_file.h"
 
@@ -18,6 +19,7 @@ namespace weir::cli {
 namespace {
 
 constexpr uint16_t kDefaultHttpPort = 9180;
+constexpr uint16_t kDefaultFlightPort = 9181;
 
 struct ServeOptions {
   std::optional<std::string> data_folder;
@@ -53,14 +55,16 @@ Result<ServerConfig> ReadConfig(const ServeOptions& options) {
   return config;
 }
 
-// A node that was moved off the default port for Fluss is likely to share its machine, so it does not insist on the
-// default for HTTP either.
-Result<std::unique_ptr<HttpServer>> ListenForHttp(const ServeOptions& options, const Address& fluss) {
-  auto http = HttpServer::Listen(fluss.host, options.http_port.value_or(fluss.port == 0 ? 0 : kDefaultHttpPort));
-  if (http.ok()) return http;
-  if (options.http_port || fluss.port == ServerConfig().bind.port) return http.error().In("choose another --http-port");
-  LogWarning("{}; taking a free port for HTTP, since --http-port names none", http.error().message());
-  return HttpServer::Listen(fluss.host, 0);
+// A node that was moved off the default port for Fluss is likely to share its machine, so it does not insist on its
+// other defaults either.
+template <typename Listen>
+auto ListenBeside(const Address& fluss, std::string_view flag, std::optional<int32_t> given, uint16_t default_port,
+                  Listen listen) -> decltype(listen(fluss)) {
+  auto listener = listen({fluss.host, static_cast<uint16_t>(given.value_or(fluss.port == 0 ? 0 : default_port))});
+  if (listener.ok()) return listener;
+  if (given || fluss.port == ServerConfig().bind.port) return listener.error().In("choose another {}", flag);
+  LogWarning("{}; taking a free port, since {} names none", listener.error().message(), flag);
+  return listen({fluss.host, 0});
 }
 
 // Threads inherit the mask, so this comes before any is started.
@@ -88,7 +92,12 @@ Status Serve(const ServeOptions& options, Status& outcome) {
   };
   const absl::Cleanup end_stores = EndStores;
   WEIR_ASSIGN_OR_RETURN(const auto server, Server::Start(*config, LocalFileSystem(), SystemClock(), stop));
-  WEIR_ASSIGN_OR_RETURN(const auto http, ListenForHttp(options, config->bind));
+  WEIR_ASSIGN_OR_RETURN(const auto http,
+                        ListenBeside(config->bind, "--http-port", options.http_port, kDefaultHttpPort,
+                                     [](const Address& at) { return HttpServer::Listen(at.host, at.port); }));
+  WEIR_ASSIGN_OR_RETURN(const auto flight,
+                        ListenBeside(config->bind, "--flight-port", options.flight_port, kDefaultFlightPort,
+                                     [&](const Address& at) { return FlightServer::Start(at, server->sql()); }));
   http->Start(server->HttpRoutes());
   LogInfo("Weir {} serves {} on {}", kVersion, config->data_folder, server->address());
   std::unique_ptr<Demo> demo;
@@ -96,7 +105,10 @@ Status Serve(const ServeOptions& options, Status& outcome) {
     WEIR_ASSIGN_OR_RETURN(demo, StartDemo(server->address()));
   }
   const Address http_address{config->bind.host, http->port()};
-  std::fputs(fmt::format("weir ready fluss={} http={}\n", server->address(), http_address).c_str(), stdout);
+  const Address flight_address{config->bind.host, flight->port()};
+  std::fputs(
+      fmt::format("weir ready fluss={} http={} flight={}\n", server->address(), http_address, flight_address).c_str(),
+      stdout);
   std::fflush(stdout);
 
   int received = 0;
@@ -121,7 +133,7 @@ void AddServe(Command program) {
            "The port for HTTP, with the Iceberg REST catalog (default: 9180; 0 picks a free one)")
       .Named("N")
       .Between(0, UINT16_MAX);
-  serve.Add("--flight-port", options.flight_port, "Accepted; nothing listens for Flight SQL")
+  serve.Add("--flight-port", options.flight_port, "The port for Arrow Flight SQL (default: 9181; 0 picks a free one)")
       .Named("N")
       .Between(0, UINT16_MAX);
   serve.Add("--etcd", options.etcd, "Join the cluster whose metadata is in this etcd").Named("HOST:PORT[,...]");

@@ -12,6 +12,8 @@ namespace weir {
 
 // "DECIMAL(9, 2) NOT NULL", "MAP<STRING, ROW<a INT, b TIME(3)>>".
 Result<DataType> ParseSqlType(std::string_view sql);
+// Reads a type from the start of `sql`, and leaves that at what follows it, or after a failure at the fault.
+Result<DataType> TakeSqlType(std::string_view& sql);
 // "id INT NOT NULL, name STRING".
 Result<std::vector<Field>> ParseSqlColumns(std::string_view sql);
 

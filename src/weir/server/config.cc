@@ -149,6 +149,12 @@ constexpr Setting kSettings[] = {
     WEIR_SETTING("weir.lake.job-lease", lake.job_lease, Interval(text)),
     WEIR_SETTING("weir.lake.lance.python", lake.python, Result<Text>(text)),
 
+    WEIR_SETTING("weir.sql.memory.limit", sql.memory_bytes, Size(text, 16 * kMiB)),
+    WEIR_SETTING("weir.sql.spill.limit", sql.spill_bytes, Size(text, 0)),
+    WEIR_SETTING("weir.sql.threads", sql.threads, ParseInteger(text, 0, 1024)),
+    WEIR_SETTING("weir.sql.max-statements", sql.most_statements, ParseInteger(text, 1, 256)),
+    WEIR_SETTING("weir.sql.timeout", sql.timeout, Interval(text)),
+
     WEIR_SETTING("weir.memory.limit", memory_limit_bytes, Size(text, 128 * kMiB)),
     WEIR_SETTING("weir.threads", threads, ParseInteger(text, 0, 1024)),
     WEIR_SETTING("weir.logging.level", log_level, ParseChoice(text, kLogLevels)),

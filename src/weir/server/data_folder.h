@@ -17,6 +17,7 @@ class DataFolder {
 
   std::string lake_scratch() const { return JoinPath(path_, "lake-scratch"); }
   std::string meta() const { return JoinPath(path_, "meta"); }
+  std::string sql_scratch() const { return JoinPath(path_, "sql-scratch"); }
   std::string staging() const { return JoinPath(path_, "staging"); }
   std::string tables() const { return JoinPath(path_, "tables"); }
 

@@ -39,6 +39,11 @@ struct LakeWork::Share {
   Milliseconds retry{};  // Zero unless the last round failed.
 };
 
+LakeWork::LakeWork(Parts parts)
+    : parts_(std::move(parts)),
+      connection_(parts_.lake.coordinator(), parts_.own_address,
+                  {.connect_timeout = kReadPatience, .request_timeout = 15s, .retry_timeout = kReadPatience}) {}
+
 void LakeWork::Start() {
   overseer_ = std::jthread([this] { Oversee(); });
 }
@@ -54,23 +59,7 @@ void LakeWork::Stop() {
   overseer_ = {};
   workers_.clear();
   shares_.clear();
-  connection_.reset();
-}
-
-Result<client::Connection> LakeWork::Connect() {
-  const std::scoped_lock lock(connection_mutex_);
-  if (!connection_) {
-    const NodeInfo& self = parts_.lake.coordinator().options().self;
-    const std::string own = fmt::to_string(parts_.own_address);
-    // What a node advertises may be an address that only others can reach, as behind a container's port mapping.
-    const client::ConnectionOptions options{
-        .connect_timeout = kReadPatience,
-        .request_timeout = 15s,
-        .retry_timeout = kReadPatience,
-        .detours = {{Address{self.host, static_cast<uint16_t>(self.port)}, parts_.own_address}}};
-    WEIR_ASSIGN_OR_RETURN(connection_, client::Connection::Open(own, options));
-  }
-  return *connection_;
+  connection_.Close();
 }
 
 // ---- Sharing out
@@ -104,7 +93,7 @@ void LakeWork::CallChanged(const Catalog& catalog) {
 void LakeWork::Oversee() {
   pthread_setname_np(pthread_self(), "weir-lake");
   const std::stop_token stop = stop_.get_token();
-  LakeChores chores(parts_.lake, [this] { return Connect(); });
+  LakeChores chores(parts_.lake, [this] { return connection_.Get(); });
   std::jthread chore_thread([&] { chores.Run(stop); });
   for (std::unique_lock lock(mutex_);
        changed_.wait(lock, stop, [this] { return catalog_changed_; }) && !stop.stop_requested();) {
@@ -183,7 +172,7 @@ Result<Outcome> LakeWork::Tier(const std::shared_ptr<const TableInfo>& table, Sh
   WEIR_ASSIGN_OR_RETURN(lake::Catalog* const warehouse, lake.CatalogOf(format));
   if (std::exchange(share.warehouse, warehouse) != warehouse || !share.tierer) {
     const auto open_source = [this](const TableInfo& info) -> Result<std::unique_ptr<lake::Source>> {
-      WEIR_ASSIGN_OR_RETURN(const client::Connection connection, Connect());
+      WEIR_ASSIGN_OR_RETURN(const client::Connection connection, connection_.Get());
       return lake::OpenClientSource(connection, info);
     };
     share.tierer.emplace(

@@ -4,10 +4,9 @@
 #include <condition_variable>
 #include <thread>
 
-#include "weir/client/connection.h"
 #include "weir/lake/tierer/rota.h"
 #include "weir/lake/tierer/table_tierer.h"
-#include "weir/rpc/address.h"
+#include "weir/server/own_connection.h"
 
 namespace weir {
 
@@ -23,7 +22,7 @@ class LakeWork {
     Address own_address;  // Where this process can dial itself.
   };
 
-  explicit LakeWork(Parts parts) : parts_(std::move(parts)) {}
+  explicit LakeWork(Parts parts);
 
   // Both while the node serves, since the tierer is its client. The workers start with the first lake table. A call to
   // a warehouse that is silent holds up the stop until that times out.
@@ -44,7 +43,6 @@ class LakeWork {
   // Null unless this node is to tier it.
   std::shared_ptr<const TableInfo> FindOwn(const Catalog& catalog, TableId id) const;
   bool IsTurnOver(MonotonicTime began) const;
-  Result<client::Connection> Connect();
 
   const Parts parts_;
   std::stop_source stop_;
@@ -57,8 +55,7 @@ class LakeWork {
   std::map<TableId, std::shared_ptr<Share>> shares_;  // Each is used only by the thread whose turn it is.
   std::map<TableId, std::shared_ptr<const TableInfo>> seen_;
 
-  std::mutex connection_mutex_;
-  std::optional<client::Connection> connection_;
+  OwnConnection connection_;
 
   std::vector<std::jthread> workers_;
   std::jthread overseer_;

@@ -21,6 +21,7 @@
 #include "weir/server/remote_storage.h"
 #include "weir/server/resources.h"
 #include "weir/server/shards.h"
+#include "weir/server/sql_service.h"
 #include "weir/server/tiering_work.h"
 #include "weir/server/upkeep.h"
 #include "weir/tablet/disk_guard.h"
@@ -69,6 +70,7 @@ class Node final : public Server {
   ~Node() override {
     if (upkeep_) {
       if (tiering_) tiering_->RequestStop();
+      sql_->Stop();
       lake_work_->Stop();
       if (config_.in_cluster()) LeaveCluster();
       rpc_->StopReading();
@@ -76,6 +78,7 @@ class Node final : public Server {
       SyncWait(StopWork());
     }
     rpc_.reset();
+    sql_.reset();
     io_pool_.reset();
     flush_pool_.reset();
     control_pool_.reset();
@@ -94,7 +97,9 @@ class Node final : public Server {
                                                         plan_.remote_cache_bytes}));
     WEIR_ASSIGN_OR_RETURN(lake_, LakeService::Open({config_, files_, clock_, *meta_, *coordinator_,
                                                     steward_->cluster().value, folder_.lake_scratch()}));
-    lake_work_.emplace(LakeWork::Parts{*lake_, disk_, {LoopbackIfEvery(config_.bind.host), rpc_->port()}});
+    const Address own_address{LoopbackIfEvery(config_.bind.host), rpc_->port()};
+    lake_work_.emplace(LakeWork::Parts{*lake_, disk_, own_address});
+    WEIR_ASSIGN_OR_RETURN(sql_, SqlService::Open(*lake_, own_address, folder_.sql_scratch()));
     shards_.emplace(*steward_, remote_->archive());
     for (EventLoop& loop : loops_) AddShard(loop);
     upkeep_.emplace(
@@ -118,6 +123,7 @@ class Node final : public Server {
 
   Address address() const override { return {config_.bind.host, rpc_->port()}; }
   HttpServer::Routes HttpRoutes() const override { return MakeHttpRoutes(*lake_); }
+  sql::Engine& sql() const override { return sql_->engine(); }
 
  private:
   Runtime RuntimeOf(Loop& loop) { return {files_, clock_, loop, *io_pool_}; }
@@ -204,6 +210,7 @@ class Node final : public Server {
     AddCatalogHandlers(router, *lake_, *control_pool_, *table_pool_);
     AddLakeHandlers(router, *lake_, *control_pool_);
     AddHistoryHandler(router, *lake_);
+    sql_->AddHandler(router);
     AddNodeHandlers(router, *coordinator_, config_.given, *control_pool_);
     AddOperationHandlers(router, *coordinator_, *control_pool_);
     AddSnapshotHandlers(router, *coordinator_, *remote_, *control_pool_);
@@ -247,6 +254,7 @@ class Node final : public Server {
   std::unique_ptr<RemoteStorage> remote_;
   std::unique_ptr<LakeService> lake_;
   std::optional<LakeWork> lake_work_;
+  std::unique_ptr<SqlService> sql_;
   std::optional<Shards> shards_;
   std::optional<Upkeep> upkeep_;
   std::optional<TieringWork> tiering_;

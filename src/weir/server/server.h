@@ -9,6 +9,10 @@
 
 namespace weir {
 
+namespace sql {
+class Engine;
+}
+
 class Server {
  public:
   // It is serving when this returns. `files` and `clock` outlive it.
@@ -24,6 +28,8 @@ class Server {
   virtual Address address() const = 0;
   // For an HttpServer that ends before this does.
   virtual HttpServer::Routes HttpRoutes() const = 0;
+  // Likewise for a FlightServer.
+  virtual sql::Engine& sql() const = 0;
 };
 
 }  // namespace weir

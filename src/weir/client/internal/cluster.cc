@@ -45,8 +45,8 @@ Result<std::shared_ptr<Cluster>> Cluster::Connect(std::vector<Address> bootstrap
   return cluster;
 }
 
-Cluster::Cluster(std::vector<Address> bootstrap, const ConnectionOptions& options, Dial dial)
-    : bootstrap_(std::move(bootstrap)), options_(options), dial_(std::move(dial)) {}
+Cluster::Cluster(std::vector<Address> bootstrap, ConnectionOptions options, Dial dial)
+    : bootstrap_(std::move(bootstrap)), options_(std::move(options)), dial_(std::move(dial)) {}
 
 Cluster::~Cluster() {
   Run(Close());

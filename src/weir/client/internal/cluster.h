@@ -40,10 +40,11 @@ class Cluster {
 
   static Result<std::shared_ptr<Cluster>> Connect(std::vector<Address> bootstrap, const ConnectionOptions& options,
                                                   Dial dial);
-  Cluster(std::vector<Address> bootstrap, const ConnectionOptions& options, Dial dial);
+  Cluster(std::vector<Address> bootstrap, ConnectionOptions options, Dial dial);
   ~Cluster();
 
   const ConnectionOptions& options() const { return options_; }
+  const std::vector<Address>& bootstrap() const { return bootstrap_; }
   Loop& loop() { return loop_; }
   // How long a server may wait for its replicas, so that its answer comes before the client gives up.
   int32_t server_timeout_ms() const { return static_cast<int32_t>(options_.request_timeout.count() / 2); }

@@ -1,15 +1,17 @@
-// ReadParquet(), of parquet.h.
-#include <numeric>
-
+// ReadParquet(), of parquet.h, and ReadParquetPart(), of parquet_part.h.
+#include <arrow/array/array_base.h>
+#include <arrow/array/util.h>
 #include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/metadata.h>
+#include <parquet/statistics.h>
 
 #include "weir/lake/files/arrow_result.h"
-#include "weir/lake/files/parquet.h"
+#include "weir/lake/files/parquet_part.h"
 
 namespace weir::lake {
 namespace {
@@ -20,6 +22,8 @@ constexpr uint64_t kTailBytes = 256 * kKiB;
 constexpr int64_t kColumnBufferBytes = kMiB;
 constexpr int64_t kBatchBytes = kMiB;
 constexpr int64_t kMostBatchRows = 8192;
+// Each batch gets a copy of its dictionary, so a larger one does not pay.
+constexpr int64_t kSmallDictionaryBytes = 2 * kKiB;
 
 class Source final : public arrow::io::RandomAccessFile {
  public:
@@ -94,10 +98,56 @@ int64_t BatchRowsOf(const parquet::FileMetaData& file) {
   return std::clamp<int64_t>(kBatchBytes / std::max<int64_t>(row_bytes, 1), 1, kMostBatchRows);
 }
 
-class Reader final : public BatchReader {
+bool HasNarrowDecimal(const arrow::Schema& schema) {
+  return std::ranges::any_of(schema.fields(), [](const auto& field) {
+    return field->type()->id() == arrow::Type::DECIMAL32 || field->type()->id() == arrow::Type::DECIMAL64;
+  });
+}
+
+bool HasSmallDictionaries(const parquet::FileMetaData& file, int leaf) {
+  for (int group = 0; group < file.num_row_groups(); ++group) {
+    const auto chunk = file.RowGroup(group)->ColumnChunk(leaf);
+    if (!chunk->has_dictionary_page()) return false;
+    if (chunk->data_page_offset() - chunk->dictionary_page_offset() > kSmallDictionaryBytes) return false;
+  }
+  return true;
+}
+
+bool IsBelow(const std::optional<Bound>& left, const std::optional<Bound>& right) {
+  return left && right && std::tie(left->integer, left->bytes) < std::tie(right->integer, right->bytes);
+}
+
+// In the units of `field`. Nothing if it cannot be had in them.
+std::optional<Bound> BoundOf(const arrow::Scalar& value, const std::shared_ptr<arrow::Field>& field) {
+  const auto array = arrow::MakeArrayFromScalar(value, 1);
+  if (!array.ok()) return std::nullopt;
+  const auto wide =
+      arrow::is_decimal(field->type()->id())
+          ? field->WithType(arrow::decimal128(38, static_cast<arrow::DecimalType&>(*field->type()).scale()))
+          : field;
+  const Result<Batch> conformed = Conform(arrow::schema({wide}), {&*array, 1}, 1);
+  if (!conformed.ok()) return std::nullopt;
+  ColumnSummary summary;
+  summary.Add(*(*conformed)->column(0));
+  return summary.lowest;
+}
+
+bool MayHold(const parquet::ColumnChunkMetaData& chunk, const std::shared_ptr<arrow::Field>& field,
+             const ColumnRange& range) {
+  const auto statistics = chunk.statistics();
+  std::shared_ptr<arrow::Scalar> lowest;
+  std::shared_ptr<arrow::Scalar> highest;
+  if (!statistics || !statistics->HasMinMax()) return true;
+  if (!parquet::arrow::StatisticsAsScalars(*statistics, &lowest, &highest).ok()) return true;
+  return !IsBelow(BoundOf(*highest, field), range.lowest) && !IsBelow(range.highest, BoundOf(*lowest, field));
+}
+
+class Reader final : public ParquetPartReader {
  public:
-  Reader(std::shared_ptr<Source> source, std::shared_ptr<arrow::Schema> schema)
-      : source_(std::move(source)), schema_(std::move(schema)) {}
+  Reader(std::shared_ptr<Source> source, std::shared_ptr<arrow::Schema> schema, ParquetPart part)
+      : source_(std::move(source)), schema_(std::move(schema)), part_(std::move(part)) {}
+
+  int64_t position() const override { return position_; }
 
   Status Open() {
     const Status status = FromThrowing([this] { return OpenFile(); });
@@ -116,72 +166,129 @@ class Reader final : public BatchReader {
     stored.set_buffer_size(kColumnBufferBytes);
     stored.set_page_checksum_verification(true);
     auto file = parquet::ParquetFileReader::Open(source_, stored);
-    const auto metadata = file->metadata();
-    rows_left_ = metadata->num_rows();
+    metadata_ = file->metadata();
 
     parquet::ArrowReaderProperties decoded(/*use_threads=*/false);
     decoded.set_pre_buffer(false);
-    decoded.set_batch_size(BatchRowsOf(*metadata));
+    decoded.set_batch_size(BatchRowsOf(*metadata_));
+    decoded.set_smallest_decimal_enabled(HasNarrowDecimal(*schema_));
     // An INT96 has a far wider range than nanoseconds do.
     decoded.set_coerce_int96_timestamp_unit(HasNanos(schema_->fields()) ? arrow::TimeUnit::NANO
                                                                         : arrow::TimeUnit::MICRO);
+    ChooseLeaves(*metadata_->schema());
+    for (size_t i = 0; part_.keeps_dictionaries && i < places_.size(); ++i) {
+      if (places_[i] < 0 || schema_->field(i)->type()->id() != arrow::Type::STRING) continue;
+      const int leaf = leaves_.at(first_leaves_[places_[i]]);
+      const bool is_text = metadata_->schema()->Column(leaf)->logical_type()->is_string();
+      decoded.set_read_dictionary(leaf, is_text && HasSmallDictionaries(*metadata_, leaf));
+    }
     ARROW_ASSIGN_OR_RAISE(file_,
                           parquet::arrow::FileReader::Make(arrow::default_memory_pool(), std::move(file), decoded));
-    std::vector<int> row_groups(metadata->num_row_groups());
-    std::iota(row_groups.begin(), row_groups.end(), 0);
-    return file_->GetRecordBatchReader(row_groups, ChooseLeaves(*metadata->schema())).Value(&batches_);
+    int64_t row_count = 0;
+    for (int group = 0; group < metadata_->num_row_groups(); ++group)
+      row_count += metadata_->RowGroup(group)->num_rows();
+    return row_count == metadata_->num_rows() ? arrow::Status::OK() : arrow::Status::Invalid("its row counts disagree");
   }
 
-  // The file's columns that are to be read. Sets places_.
-  std::vector<int> ChooseLeaves(const parquet::SchemaDescriptor& stored) {
-    std::vector<int> leaves;
+  // The file's columns that are to be read.
+  void ChooseLeaves(const parquet::SchemaDescriptor& stored) {
     std::vector<int> chosen;  // Of the file's fields, in the order that its batches will have them.
     for (const auto& field : schema_->fields()) {
       const std::optional<int> found = FindField(*stored.group_node(), *field);
       places_.push_back(found ? std::ranges::find(chosen, *found) - chosen.begin() : -1);
       if (places_.back() != std::ssize(chosen)) continue;
       chosen.push_back(*found);
+      first_leaves_.push_back(leaves_.size());
       for (int leaf = 0; leaf < stored.num_columns(); ++leaf) {
-        if (stored.GetColumnRoot(leaf) == stored.group_node()->field(*found).get()) leaves.push_back(leaf);
+        if (stored.GetColumnRoot(leaf) == stored.group_node()->field(*found).get()) leaves_.push_back(leaf);
       }
     }
-    return leaves;
+  }
+
+  bool IsWanted(int group) const {
+    if (int64_t{group} * part_.count / metadata_->num_row_groups() != part_.index) return false;
+    return std::ranges::all_of(part_.ranges, [&](const ColumnRange& range) {
+      const int place = places_[range.column];
+      return place < 0 || MayHold(*metadata_->RowGroup(group)->ColumnChunk(leaves_.at(first_leaves_[place])),
+                                  schema_->field(range.column), range);
+    });
+  }
+
+  // Sets `read` to null at the end, or if a row group ends too soon.
+  arrow::Status ReadFromGroups(Batch& read) {
+    while (rows_left_ == 0) {
+      if (next_group_ == metadata_->num_row_groups()) return arrow::Status::OK();
+      const int group = next_group_++;
+      const int64_t row_count = metadata_->RowGroup(group)->num_rows();
+      if (IsWanted(group)) {
+        rows_left_ = row_count;
+        ARROW_ASSIGN_OR_RAISE(batches_, file_->GetRecordBatchReader({group}, leaves_));
+      } else {
+        next_position_ += row_count;
+      }
+    }
+    do {
+      ARROW_RETURN_NOT_OK(batches_->ReadNext(&read));
+    } while (read && read->num_rows() == 0);
+    return arrow::Status::OK();
   }
 
   Result<Batch> ReadBatch() {
     Batch read;
-    do {
-      WEIR_RETURN_IF_ERROR(FromThrowing([&] { return batches_->ReadNext(&read); }));
-    } while (read && read->num_rows() == 0);
+    WEIR_RETURN_IF_ERROR(FromThrowing([&] { return ReadFromGroups(read); }));
     if (!read && rows_left_ == 0) return read;
     if (!read || read->num_rows() > rows_left_ ||
         std::ranges::any_of(places_, [&read](int place) { return place >= read->num_columns(); })) {
       return Error(ErrorCode::kCorruptRecord, "its pages do not hold the rows that its footer tells of");
     }
     rows_left_ -= read->num_rows();
+    position_ = std::exchange(next_position_, next_position_ + read->num_rows());
     WEIR_RETURN_IF_ERROR(FromArrow(read->Validate()));
     arrow::ArrayVector columns;
-    for (const int place : places_) columns.push_back(place < 0 ? nullptr : read->column(place));
-    return Conform(schema_, columns, read->num_rows());
+    arrow::FieldVector fields = schema_->fields();
+    for (const int place : places_) {
+      const auto& column = columns.emplace_back(place < 0 ? nullptr : read->column(place));
+      auto& field = fields[columns.size() - 1];
+      if (part_.keeps_dictionaries && column &&
+          column->type()->Equals(arrow::dictionary(arrow::int32(), arrow::utf8())) &&
+          field->type()->id() == arrow::Type::STRING) {
+        field = field->WithType(column->type());
+      }
+    }
+    return Conform(fields == schema_->fields() ? schema_ : arrow::schema(fields), columns, read->num_rows());
   }
 
   const std::shared_ptr<Source> source_;
   const std::shared_ptr<arrow::Schema> schema_;
+  const ParquetPart part_;
+  std::shared_ptr<parquet::FileMetaData> metadata_;
   std::unique_ptr<parquet::arrow::FileReader> file_;
+  std::vector<int> leaves_;
+  std::vector<int> places_;           // Of each field of the schema in the file's batches, or -1.
+  std::vector<size_t> first_leaves_;  // Of each column of those batches, in leaves_.
+
+  int next_group_ = 0;
   std::unique_ptr<arrow::RecordBatchReader> batches_;
-  std::vector<int> places_;  // Of each field of the schema in those batches, or -1.
-  int64_t rows_left_ = 0;
+  int64_t rows_left_ = 0;  // In the group.
+  int64_t position_ = 0;
+  int64_t next_position_ = 0;
 };
 
 }  // namespace
 
 Result<std::unique_ptr<BatchReader>> ReadParquet(const Location& file, uint64_t size_bytes,
                                                  std::shared_ptr<arrow::Schema> schema) {
+  WEIR_ASSIGN_OR_RETURN(auto reader, ReadParquetPart(file, size_bytes, std::move(schema), {}));
+  return reader;
+}
+
+Result<std::unique_ptr<ParquetPartReader>> ReadParquetPart(const Location& file, uint64_t size_bytes,
+                                                           std::shared_ptr<arrow::Schema> schema, ParquetPart part) {
   if (size_bytes == 0) return Error(ErrorCode::kCorruptRecord, "{} is empty", file.uri());
   const uint64_t tail_bytes = std::min(size_bytes, kTailBytes);
   WEIR_ASSIGN_OR_RETURN(Buffer tail, file.Read(size_bytes, size_bytes - tail_bytes, tail_bytes));
-  auto reader =
-      std::make_unique<Reader>(std::make_shared<Source>(file, size_bytes, std::move(tail)), std::move(schema));
+  auto reader = std::make_unique<Reader>(std::make_shared<Source>(file, size_bytes, std::move(tail)), std::move(schema),
+                                         std::move(part));
   WEIR_RETURN_IF_ERROR(reader->Open());
   return reader;
 }

@@ -16,7 +16,7 @@ namespace weir::lake {
 namespace {
 
 constexpr int64_t kPageBytes = 256 * kKiB;
-// A column with more distinct strings than fit in this is written plain for the rest of its row group.
+// A column with more distinct values than fit in this is written plain for the rest of its row group.
 constexpr int64_t kDictionaryBytes = 64 * kKiB;
 constexpr size_t kUploadBytes = kMiB;
 
@@ -132,8 +132,9 @@ parquet::schema::NodePtr WithInt96Nanos(const parquet::schema::NodePtr& node) {
                                               parquet::Type::INT96, -1, node->field_id());
 }
 
-// Only the plain and the dictionary encodings, since Iceberg's vectorised reader in Spark takes no others. Numbers have
-// no dictionary, which would cost more than compressing them does.
+// Only the plain and the dictionary encodings, since Iceberg's vectorised reader in Spark takes no others. Decimals and
+// dates repeat, and scan far sooner from a dictionary. For other numbers one would cost more than compressing them
+// does.
 std::shared_ptr<parquet::WriterProperties> PropertiesOf(const ParquetOptions& options, arrow::Compression::type codec,
                                                         const parquet::SchemaDescriptor* columns) {
   parquet::WriterProperties::Builder builder;
@@ -149,7 +150,9 @@ std::shared_ptr<parquet::WriterProperties> PropertiesOf(const ParquetOptions& op
   if (!options.fixed_decimals) builder.enable_store_decimal_as_integer();
   for (int place = 0; columns && place < columns->num_columns(); ++place) {
     const parquet::ColumnDescriptor& column = *columns->Column(place);
-    if (column.physical_type() == parquet::Type::BYTE_ARRAY) builder.enable_dictionary(column.path());
+    if (column.physical_type() == parquet::Type::BYTE_ARRAY || column.logical_type()->is_decimal() ||
+        column.logical_type()->is_date())
+      builder.enable_dictionary(column.path());
   }
   return builder.build();
 }

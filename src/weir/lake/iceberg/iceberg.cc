@@ -5,6 +5,7 @@
 #include "weir/lake/iceberg/hadoop_metastore.h"
 #include "weir/lake/iceberg/history.h"
 #include "weir/lake/iceberg/rest/metastore.h"
+#include "weir/lake/iceberg/scan.h"
 #include "weir/lake/iceberg/table.h"
 
 namespace weir::lake::iceberg {
@@ -43,19 +44,13 @@ class Tables final : public IcebergCatalog {
 
   Result<std::unique_ptr<HistoryReader>> ReadHistory(std::shared_ptr<const TableInfo> table,
                                                      SnapshotId snapshot) override {
-    const TablePath path = LakePathOf(*table);
-    WEIR_ASSIGN_OR_RETURN(const std::optional<Metadata> found, metastore_.Load(path));
-    if (!found) return Error(ErrorCode::kLakeSnapshotNotExist, "the lake has no Iceberg table {}", path);
-    return ReadingJson(found->location, [&]() -> Result<std::unique_ptr<HistoryReader>> {
-      const std::vector<Snapshot> snapshots = SnapshotsOf(found->document);
-      const auto wanted = std::ranges::find(snapshots, snapshot.value, &Snapshot::id);
-      if (wanted == snapshots.end()) {
-        return Error(ErrorCode::kLakeSnapshotNotExist, "the Iceberg table {} has no snapshot {}", path, snapshot);
-      }
-      WEIR_RETURN_IF_ERROR(CheckFits(found->document, *table));
-      WEIR_ASSIGN_OR_RETURN(Layout layout, Layout::Of(found->document, table));
-      return iceberg::ReadHistory(context_.storage, std::move(layout), wanted->manifest_list, context_.buffer_bytes);
-    });
+    WEIR_ASSIGN_OR_RETURN(Readable found, FindSnapshot(table, snapshot));
+    return iceberg::ReadHistory(context_.storage, std::move(found.layout), found.manifest_list, context_.buffer_bytes);
+  }
+
+  Result<std::vector<Split>> PlanScan(const ScanRequest& request, SnapshotId snapshot) override {
+    WEIR_ASSIGN_OR_RETURN(Readable found, FindSnapshot(request.table, snapshot));
+    return iceberg::PlanScan(context_.storage, warehouse_->keys, std::move(found.layout), found.manifest_list, request);
   }
 
   Result<std::optional<MetadataText>> CurrentMetadata(const TablePath& path) override {
@@ -63,6 +58,27 @@ class Tables final : public IcebergCatalog {
   }
 
  private:
+  struct Readable {
+    Layout layout;
+    std::string manifest_list;
+  };
+
+  Result<Readable> FindSnapshot(const std::shared_ptr<const TableInfo>& table, SnapshotId snapshot) {
+    const TablePath path = LakePathOf(*table);
+    WEIR_ASSIGN_OR_RETURN(const std::optional<Metadata> found, metastore_.Load(path));
+    if (!found) return Error(ErrorCode::kLakeSnapshotNotExist, "the lake has no Iceberg table {}", path);
+    return ReadingJson(found->location, [&]() -> Result<Readable> {
+      const std::vector<Snapshot> snapshots = SnapshotsOf(found->document);
+      const auto wanted = std::ranges::find(snapshots, snapshot.value, &Snapshot::id);
+      if (wanted == snapshots.end()) {
+        return Error(ErrorCode::kLakeSnapshotNotExist, "the Iceberg table {} has no snapshot {}", path, snapshot);
+      }
+      WEIR_RETURN_IF_ERROR(CheckFits(found->document, *table));
+      WEIR_ASSIGN_OR_RETURN(Layout layout, Layout::Of(found->document, table));
+      return Readable{std::move(layout), wanted->manifest_list};
+    });
+  }
+
   Result<Verdict> JudgeFound(const TableInfo& table, const Metadata& found) const {
     return ReadingJson(found.location, [&]() -> Result<Verdict> {
       WEIR_ASSIGN_OR_RETURN(Verdict verdict, Judge(context_.cluster, table, OccupantOf(found.document, table)));

@@ -155,6 +155,12 @@ uint64_t Merge::size_bytes() const {
   return sum;
 }
 
+std::vector<std::vector<FilePointer>> SortedRunsOf(const Layout& layout, const Contents::Bucket& bucket) {
+  std::vector<Files> runs;
+  for (Run& run : RunsOf(layout, bucket)) runs.push_back(std::move(run.files));
+  return runs;
+}
+
 std::vector<Merge> PlanMerges(const Layout& layout, const Contents::Bucket& bucket, size_t memory_bytes) {
   if (!layout.has_primary_key()) return PlanLogMerges(layout, bucket);
   std::optional<Merge> merge = PlanSortedMerge(layout, bucket, memory_bytes);

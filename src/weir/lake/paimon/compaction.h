@@ -18,6 +18,9 @@ struct Merge {
   uint64_t size_bytes() const;
 };
 
+// Of a primary-key bucket: oldest first, each in the order of its rows.
+std::vector<std::vector<FilePointer>> SortedRunsOf(const Layout& layout, const Contents::Bucket& bucket);
+
 // They share no file. Their readers would hold about `memory_bytes` at most.
 std::vector<Merge> PlanMerges(const Layout& layout, const Contents::Bucket& bucket, size_t memory_bytes);
 

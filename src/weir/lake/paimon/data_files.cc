@@ -7,6 +7,7 @@
 #include <arrow/record_batch.h>
 
 #include "weir/lake/files/keys.h"
+#include "weir/lake/files/readers.h"
 #include "weir/lake/paimon/stats.h"
 #include "weir/record/arrow_bridge.h"
 
@@ -127,31 +128,16 @@ class Sink {
   std::vector<DataFile> files_;
 };
 
-// Reads files one after another, with one open at a time.
-class RunReader final : public BatchReader {
- public:
-  RunReader(const Layout& layout, std::span<const FilePointer> files) : layout_(layout), files_(files) {}
-
-  Result<Batch> Next() override {
-    while (!files_.empty()) {
-      if (!reader_) {
-        const DataFile& file = *files_.front();
-        WEIR_ASSIGN_OR_RETURN(const Location location, layout_.Locate(file.place, file.name));
-        WEIR_ASSIGN_OR_RETURN(reader_, ReadParquet(location, file.size_bytes, layout_.file_schema));
-      }
-      WEIR_ASSIGN_OR_RETURN(Batch rows, reader_->Next());
-      if (rows) return rows;
-      reader_.reset();
-      files_ = files_.subspan(1);
-    }
-    return Batch();
+std::unique_ptr<BatchReader> ReadRun(const Layout& layout, std::span<const FilePointer> files) {
+  std::vector<OpenReader> parts;
+  for (const FilePointer& file : files) {
+    parts.emplace_back([&layout, file]() -> Result<std::unique_ptr<BatchReader>> {
+      WEIR_ASSIGN_OR_RETURN(const Location location, layout.Locate(file->place, file->name));
+      return ReadParquet(location, file->size_bytes, layout.file_schema);
+    });
   }
-
- private:
-  const Layout& layout_;
-  std::span<const FilePointer> files_;
-  std::unique_ptr<BatchReader> reader_;
-};
+  return Chain(std::move(parts));
+}
 
 Result<Batch> FileRowsOf(const Layout& layout, const Changes& changes, BucketId bucket, int64_t first_sequence) {
   const int64_t count = changes.rows->num_rows();
@@ -220,16 +206,16 @@ Status WriteSorted(const DataFileWriter& writer, const DataFile& like, const Bat
   return {};
 }
 
-Result<Batch> WithoutRetractions(const Layout& layout, const Batch& rows) {
-  const std::span<const RowKind> kinds = ValuesOf<RowKind>(*rows, layout.kind_column());
+}  // namespace
+
+Result<Batch> WithoutRetractions(const Batch& rows, int32_t kind_column) {
+  const std::span<const RowKind> kinds = ValuesOf<RowKind>(*rows, kind_column);
   std::vector<int64_t> kept;
   for (size_t i = 0; i < kinds.size(); ++i) {
     if (!IsRetraction(kinds[i])) kept.push_back(i);
   }
   return kept.size() == kinds.size() ? rows : TakeRows(rows, kept);
 }
-
-}  // namespace
 
 Result<WrittenFiles> DataFileWriter::Write(const DataFile& like, BucketId bucket, int64_t first_sequence,
                                            ChangeReader& changes) const {
@@ -253,7 +239,7 @@ Result<WrittenFiles> DataFileWriter::Write(const DataFile& like, BucketId bucket
 Result<std::vector<DataFile>> DataFileWriter::Rewrite(const Merge& merge) const {
   std::vector<std::unique_ptr<BatchReader>> runs;
   runs.reserve(merge.runs.size());
-  for (const std::vector<FilePointer>& run : merge.runs) runs.push_back(std::make_unique<RunReader>(layout, run));
+  for (const std::vector<FilePointer>& run : merge.runs) runs.push_back(ReadRun(layout, run));
   const std::unique_ptr<BatchReader> reader =
       layout.has_primary_key()
           ? MergeByKey(std::move(runs), FirstColumns(layout.sequence_column()), layout.sequence_column())
@@ -272,7 +258,7 @@ Result<std::vector<DataFile>> DataFileWriter::Rewrite(const Merge& merge) const 
     WEIR_ASSIGN_OR_RETURN(Batch rows, reader->Next());
     if (!rows) return sink.Finish();
     if (merge.drops_retractions) {
-      WEIR_ASSIGN_OR_RETURN(rows, WithoutRetractions(layout, rows));
+      WEIR_ASSIGN_OR_RETURN(rows, WithoutRetractions(rows, layout.kind_column()));
     }
     WEIR_RETURN_IF_ERROR(sink.Write(rows));
   }

@@ -1,7 +1,7 @@
 // lake/paimon/data_files.h: writes a table's Parquet files, from a bucket's changes or from its other files.
 #pragma once
 
-#include "weir/lake/changes.h"
+#include "weir/lake/files/columns.h"
 #include "weir/lake/paimon/compaction.h"
 
 namespace weir::lake::paimon {
@@ -10,6 +10,9 @@ struct WrittenFiles {
   std::vector<DataFile> data;  // In the order of their rows. A log table's have no sequence numbers yet.
   std::vector<DataFile> changelog;
 };
+
+// The rows of a primary-key table's file that are neither deletes nor the first half of an update.
+Result<Batch> WithoutRetractions(const Batch& rows, int32_t kind_column);
 
 // For one attempt at a commit. Thread-safe.
 struct DataFileWriter {

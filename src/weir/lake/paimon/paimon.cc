@@ -6,6 +6,7 @@
 
 #include <absl/strings/match.h>
 
+#include "weir/lake/paimon/scan.h"
 #include "weir/lake/paimon/snapshot.h"
 #include "weir/lake/paimon/table.h"
 
@@ -55,20 +56,29 @@ class PaimonCatalog final : public Catalog {
 
   Result<std::unique_ptr<HistoryReader>> ReadHistory(std::shared_ptr<const TableInfo> table,
                                                      SnapshotId snapshot) override {
-    const Location root = RootOf(LakePathOf(*table));
+    WEIR_ASSIGN_OR_RETURN(auto layout, LayoutForReading(*table));
+    return OpenHistory(std::move(layout), std::move(table), snapshot);
+  }
+
+  Result<std::vector<Split>> PlanScan(const ScanRequest& request, SnapshotId snapshot) override {
+    WEIR_ASSIGN_OR_RETURN(const auto layout, LayoutForReading(*request.table));
+    return paimon::PlanScan(*layout, request, snapshot);
+  }
+
+ private:
+  Result<std::shared_ptr<const Layout>> LayoutForReading(const TableInfo& table) const {
+    const Location root = RootOf(LakePathOf(table));
     WEIR_ASSIGN_OR_RETURN(std::optional<LakeSchema> schema, SchemaFolder(root).ReadLatest());
     if (!schema) return Error(ErrorCode::kStorage, "there is no Paimon table at {}", root.uri());
     // A client knows the table, but not its cluster's number.
     const std::optional<Owner> owner = Owner::Parse(schema->owner().value_or(""));
-    if (!owner || owner->table != table->id) {
+    if (!owner || owner->table != table.id) {
       return Error(ErrorCode::kStorage, "the Paimon table at {} is another table's", root.uri());
     }
-    WEIR_RETURN_IF_ERROR(CheckFits(*schema, *table));
-    WEIR_ASSIGN_OR_RETURN(auto layout, Layout::Make(root, *owner, *std::move(schema)));
-    return OpenHistory(std::move(layout), std::move(table), snapshot);
+    WEIR_RETURN_IF_ERROR(CheckFits(*schema, table));
+    return Layout::Make(root, *owner, *std::move(schema));
   }
 
- private:
   struct Finding {
     std::optional<LakeSchema> schema;  // Absent if the name is free.
     Verdict verdict;
