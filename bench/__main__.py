@@ -1,4 +1,4 @@
-"""Runs Weir and Apache Fluss, one at a time, under the same load, and prints tables that compare them."""
+"""Runs Weir and Apache Fluss (for SQL, DuckDB) by turns under the same load, and prints tables that compare them."""
 
 import argparse
 import json
@@ -7,14 +7,16 @@ import signal
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 from bench import machine, report
 from bench.cluster_trial import CLUSTER_WORKLOADS, ClusterTrial, run_cluster_trial
-from bench.figures import cluster_figures, figures, lake_figures
+from bench.figures import cluster_figures, figures, lake_figures, sql_figures
 from bench.generator import BenchError
 from bench.lake_trial import LAKE_WORKLOADS, LakeTrial, run_lake_trial
-from bench.servers import SERVERS, ServerOptions
+from bench.servers import DUCKDB, FLUSS, SERVERS, ServerOptions
+from bench.sql_trial import SQL_WORKLOADS, SqlTrial, lineitem, run_sql_trial
 from bench.trial import WORKLOADS, Plan, Trial, run_trial
 from tools import fluss_peer
 from tools.etcd import EtcdError
@@ -22,7 +24,7 @@ from tools.flink import LAKE_FORMATS
 from tools.project import ROOT
 from tools.weir_server import ServerError
 
-PARTS = {"node": WORKLOADS, "cluster": CLUSTER_WORKLOADS, "lake": LAKE_WORKLOADS}
+PARTS = {"node": WORKLOADS, "cluster": CLUSTER_WORKLOADS, "lake": LAKE_WORKLOADS, "sql": SQL_WORKLOADS}
 CHOICES = [name for part, workloads in PARTS.items() for name in (part, *workloads)]
 
 
@@ -101,9 +103,9 @@ def print_table(table: str, cautions: Iterable[str]) -> None:
         print("", *lines, sep="\n", flush=True)
 
 
-def take_turns[T](run: Callable[[str, Plan], T], plan: Plan, args: argparse.Namespace) -> dict[str, list[T]]:
-    trials: dict[str, list[T]] = {name: [] for name in args.servers}
-    for name in args.servers * args.repeat:
+def take_turns[T](run: Callable[[str, Plan], T], plan: Plan, sides: list[str], repeat: int) -> dict[str, list[T]]:
+    trials: dict[str, list[T]] = {name: [] for name in sides}
+    for name in sides * repeat:
         trials[name].append(run(name, plan))
     return trials
 
@@ -113,21 +115,28 @@ def compare(plan: Plan, args: argparse.Namespace) -> None:
     node: dict[str, list[Trial]] = {}
     cluster: dict[str, list[ClusterTrial]] = {}
     lake: dict[str, list[LakeTrial]] = {}
+    sql: dict[str, list[SqlTrial]] = {}
     print_heading(plan, args.repeat)
     if set(plan.workloads) & set(WORKLOADS):
-        node = take_turns(run_trial, plan, args)
+        node = take_turns(run_trial, plan, args.servers, args.repeat)
         print_table(report.table(figures(plan.workloads, plan.tuned_wait_ms), node), report.cautions(node))
     if set(plan.workloads) & set(CLUSTER_WORKLOADS):
-        cluster = take_turns(run_cluster_trial, plan, args)
+        cluster = take_turns(run_cluster_trial, plan, args.servers, args.repeat)
         print("\nThree nodes, three replicas. CPU is summed over all of a side's processes.")
         cautions = [*report.cautions(cluster), *report.client_errors(cluster)]
         print_table(report.table(cluster_figures(plan), cluster), cautions)
     if set(plan.workloads) & set(LAKE_WORKLOADS):
-        lake = take_turns(run_lake_trial, plan, args)
+        lake = take_turns(run_lake_trial, plan, args.servers, args.repeat)
         print("\nTiering to a lake, on every core. Fluss's CPU and memory include those of its Flink job.")
         print_table(report.table(lake_figures(plan), lake), report.lake_cautions(lake))
+    if set(plan.workloads) & set(SQL_WORKLOADS):
+        with lineitem(plan) as data:
+            sides = [*(name for name in args.servers if name != FLUSS), DUCKDB]
+            sql = take_turns(partial(run_sql_trial, data), plan, sides, args.repeat)
+        print("\nSQL on every core, against DuckDB with the same rows in Parquet.")
+        print_table(report.table(sql_figures(plan), sql), [])
     if args.json:
-        parts = {"node": node, "cluster": cluster, "lake": lake}
+        parts = {"node": node, "cluster": cluster, "lake": lake, "sql": sql}
         args.json.write_text(json.dumps(parts, default=asdict, indent=2) + "\n")
 
 

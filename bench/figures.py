@@ -9,11 +9,13 @@ from bench.cluster_trial import FAILOVER, ClusterTrial, table_sizes
 from bench.failover import Failover
 from bench.lake_load import Backlog
 from bench.lake_trial import BACKLOG, FRESHNESS, TABLES, LakeTrial, backlog_rows
+from bench.sql_trial import HOT, LOAD, QUERIES, QUERY, SqlTrial
 from bench.trial import TUNED, Plan, Trial
 
 MB = 1e6
 SHARE_OF_UPSERT_TARGET = 70
 FAILOVER_TARGET_S = 5
+SQL_TARGET = 0.5  # At most twice DuckDB's time.
 FRESHNESS_TARGETS_S = dict(zip(TABLES, (1.5, 3), strict=True))
 
 type AnyTrial = Trial | ClusterTrial
@@ -108,6 +110,23 @@ def lake_figures(plan: Plan) -> Iterator[Figure[LakeTrial]]:
                 yield from _freshness(lake_format, tables)
         if BACKLOG in plan.workloads:
             yield from _backlog(lake_format, backlog_rows(plan.scale))
+
+
+def sql_figures(plan: Plan) -> Iterator[Figure[SqlTrial]]:
+    if LOAD in plan.workloads:
+        yield Figure("Load of a CSV", "s", lambda trial: trial.load_s, less_is_better=True, ratio_target=SQL_TARGET)
+    if QUERY in plan.workloads:
+        yield from (_query(number, place) for number in QUERIES for place in (HOT, *plan.lake_formats))
+
+
+def _query(number: int, place: str) -> Figure[SqlTrial]:
+    return Figure(
+        f"TPC-H Q{number}",
+        f"ms, {place if place == HOT else f'in {place.title()}'}",
+        lambda trial: trial.query_s[place][number] * 1e3,
+        less_is_better=True,
+        ratio_target=SQL_TARGET,
+    )
 
 
 def _freshness(lake_format: str, tables: int) -> Iterator[Figure[LakeTrial]]:

@@ -7,7 +7,7 @@ from statistics import median
 from bench.cluster_trial import ClusterTrial
 from bench.figures import AnyTrial, Figure
 from bench.lake_trial import LakeTrial
-from bench.servers import DURABLE, FLUSS, WEIR
+from bench.servers import DUCKDB, DURABLE, FLUSS, WEIR
 
 type Trials[T] = Mapping[str, Sequence[T]]
 
@@ -23,7 +23,8 @@ def table[T](figures: Iterable[Figure[T]], trials: Trials[T]) -> str:
     for figure in figures:
         rows.append(["" if figure.subject == subject else figure.subject, figure.measure, *_cells(figure, trials)])
         subject = figure.subject
-    columns = [(heading, cells) for heading, *cells in zip(HEADINGS, *rows, strict=True) if any(cells)]
+    headings = ["DuckDB" if heading == "Fluss" and DUCKDB in trials else heading for heading in HEADINGS]
+    columns = [(heading, cells) for heading, *cells in zip(headings, *rows, strict=True) if any(cells)]
     lines = zip(*(_align(heading, cells) for heading, cells in columns), strict=True)
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
@@ -64,7 +65,7 @@ def _still_compiling(server: str, work: str, share: float) -> str:
 
 def _cells[T](figure: Figure[T], trials: Trials[T]) -> list[str]:
     weir, durable = (_values(figure.of, trials.get(server, ())) for server in (WEIR, DURABLE))
-    fluss = _values(figure.of_fluss or figure.of, trials.get(FLUSS, ()))
+    fluss = _values(figure.of_fluss or figure.of, trials.get(FLUSS, trials.get(DUCKDB, ())))
     ratio, durable_ratio = _ratio(figure, weir, fluss), _ratio(figure, durable, fluss)
     target = _verdict(figure, median(weir), ratio) if weir else ""
     bound = ">" if fluss and median(fluss) >= figure.cap else ""

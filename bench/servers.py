@@ -16,6 +16,7 @@ from tools.weir_server import WeirServer
 
 WEIR, DURABLE, FLUSS = "weir", "weir-durable", "fluss"
 SERVERS = (WEIR, DURABLE, FLUSS)
+DUCKDB = "duckdb"  # Takes Fluss's place for SQL.
 REPLICAS = 3
 
 # A compiler thread that ended would take its name with it, and its time would be charged to Fluss.
@@ -40,6 +41,7 @@ class Server:
 @dataclass(frozen=True)
 class OneNode(Server):
     seconds_to_ready: float
+    flight_address: str = ""
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ def running(name: str, options: ServerOptions, cores: Iterable[int]) -> Iterator
                 yield OneNode(fluss.address, list(fluss.pids.values()), fluss.seconds_to_ready)
         else:
             with WeirServer(folder, _weir_settings(name, options)) as weir:
-                yield OneNode(weir.address, [weir.pid], weir.seconds_to_ready)
+                yield OneNode(weir.address, [weir.pid], weir.seconds_to_ready, weir.flight_address)
 
 
 @contextmanager

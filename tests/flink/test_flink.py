@@ -12,7 +12,7 @@ import pytest
 from tests.flink.launcher import launcher
 from tests.java.junit import CompiledTests, sources_of
 from tools import flink, maven
-from tools.project import ROOT
+from tools.project import ROOT, weir_program
 
 SOURCES = Path(__file__).parent / "weir"
 
@@ -46,7 +46,7 @@ def run_package(start_weir, tmp_path):
 @pytest.mark.parametrize("release", ["2.2.0", pytest.param("1.20.3", marks=pytest.mark.long)])
 def test_flink_sql(release, address, run_package):
     selection = ["--exclude-tag=since-flink-2"] if release.startswith("1.") else []
-    properties = {"weir.address": address, "weir.examples": ROOT / "examples" / "flink"}
+    properties = {"weir.address": address, "weir.examples": ROOT / "examples" / "flink", "weir.program": weir_program()}
     run_package("flink", release, flink.flink_jars(release), *selection, properties=properties)
 
 
