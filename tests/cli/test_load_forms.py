@@ -59,6 +59,7 @@ DETAILS = [["Account:", "12345"], ["Exported", "2024-12-31"], []]
 JSON = as_json(ensure_ascii=False)
 
 ORDINARY = {
+    "quoted nulls": as_csv(quoting=csv.QUOTE_ALL),
     "clean": as_csv(),
     "tabs": as_csv(delimiter="\t"),
     "bars": as_csv(delimiter="|"),
@@ -123,7 +124,6 @@ DOUBTFUL = {
     "totals": (as_csv(below=[["Total", "", "", "2001223.00", "1255", *EMPTY[5:]]]), "line 7", "--rejects FILE"),
     "units": (as_csv([["", "", "", "EUR", "pieces", *EMPTY[5:]], *spelt()]), "line 2", "--rejects FILE"),
     "header again": (as_csv([*spelt()[:2], NAMES, *spelt()[2:]]), "line 4", "--rejects FILE"),
-    "quoted nulls": (as_csv(quoting=csv.QUOTE_ALL), None, '--null ""'),
     "title above windows-1252": (b"Orders\n" + as_csv().encode("cp1252"), "line 3", "--encoding windows-1252"),
     "title with quotes": ('"Big" orders\n' + as_csv(), "line 1", "--skip-lines 1"),
     "spaces after text": (as_csv().replace("José", "José "), None, "--trim"),

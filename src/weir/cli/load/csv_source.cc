@@ -3,6 +3,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
 
 #include "weir/cli/load/column_names.h"
 #include "weir/cli/load/csv_header.h"
@@ -78,7 +79,7 @@ class CsvPart : public Source {
     // Quotes keep a text from being null. They cannot make it a value of any other type.
     if (IsText(type.kind) || (text.empty() && IsBinary(type.kind))) {
       const std::string_view kept = plan_->options.trim && !quoted ? Trimmed(text) : text;
-      const bool is_null = quoted ? kept.empty() && IsNull(R"("")") : IsNull(kept);
+      const bool is_null = IsNull(kept) && (!quoted || (kept.empty() && IsNull(R"("")")) || QuotesEverything());
       value = is_null ? Value() : Value::Bytes(kept);
       return {};
     }
@@ -103,6 +104,14 @@ class CsvPart : public Source {
   bool IsNull(std::string_view text) const {
     return text.empty() || (may_start_null_[static_cast<uint8_t>(text.front())] &&
                             std::ranges::find(plan_->nulls, text) != plan_->nulls.end());
+  }
+
+  // Whoever quotes even a row's numbers quotes its nulls too.
+  [[gnu::noinline]] bool QuotesEverything() const {
+    return std::ranges::all_of(cells_, &CsvRows::Cell::quoted) && std::ranges::any_of(cells_, [](const auto& cell) {
+             double number = 0;
+             return absl::SimpleAtod(cell.text, &number) && absl::ascii_isdigit(cell.text.back());
+           });
   }
 
   bool IsBlank(std::string_view text) const {
