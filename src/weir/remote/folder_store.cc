@@ -189,7 +189,7 @@ class FolderStore final : public ObjectStore {
       std::ignore = files_.Remove(draft);
       WEIR_RETURN_IF_ERROR(published);
       WEIR_RETURN_IF_ERROR(files_.SyncFolder(folder));
-      return published;
+      return *published;
     }
   }
 

@@ -124,7 +124,9 @@ class SqlReader {
     if (rest_.empty() || quotes.find(rest_.front()) == std::string_view::npos) return std::nullopt;
     std::string text;
     for (size_t at = 1; at < rest_.size(); text += rest_[at++]) {
-      if (rest_[at] != rest_.front() || (++at < rest_.size() && rest_[at] == rest_.front())) continue;
+      if (rest_[at] != rest_.front()) continue;
+      ++at;
+      if (at < rest_.size() && rest_[at] == rest_.front()) continue;
       rest_.remove_prefix(at);
       return text;
     }

@@ -58,7 +58,7 @@ class Resolver {
     const auto kind = static_cast<Kind>(std::ranges::find(kKindNames, name) - kKindNames);
     if (kind < Kind::kRecord) return &Add(kind);
     if (schema.is_object() && kind < Kind::kUnion) return Define(Add(kind), schema, space);
-    for (const std::string& full_name : {space + '.' + name, name, '.' + name}) {
+    for (const std::string& full_name : {fmt::format("{}.{}", space, name), name, '.' + name}) {
       if (const auto found = named_.find(full_name); found != named_.end()) return found->second;
     }
     return Error(kCorrupt, "the Avro schema does not define '{}'", name);
@@ -286,7 +286,7 @@ class ValueReader {
 
   std::string_view Sized() { return in_.Bytes(ReadAvroLong(in_)); }
 
-  const std::string& Charged(const std::string& name) {
+  std::string Charged(const std::string& name) {
     budget_bytes_ -= std::ssize(name);
     return name;
   }

@@ -87,7 +87,7 @@ void AddIntegers(ColumnSummary& summary, const arrow::Array& column) {
 
 template <typename Float>
 void AddFloats(ColumnSummary& summary, const arrow::Array& column) {
-  const Float* values = column.data()->GetValues<Float>(1);
+  const auto* values = column.data()->GetValues<Float>(1);
   double lowest = INFINITY;
   double highest = -INFINITY;
   int64_t nan_count = 0;

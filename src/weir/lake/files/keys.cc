@@ -37,7 +37,7 @@ void PutIntegers(const arrow::ArrayData& column, Cursors cursors) {
 
 template <typename Float, typename Unsigned>
 void PutFloats(const arrow::ArrayData& column, Cursors cursors) {
-  const Float* from = column.GetValues<Float>(1);
+  const auto* from = column.GetValues<Float>(1);
   for (char*& cursor : cursors) {
     const Float number = *from++;
     const auto bits = std::bit_cast<Unsigned>(std::isnan(number) ? std::numeric_limits<Float>::quiet_NaN() : number);

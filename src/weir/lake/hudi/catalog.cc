@@ -106,7 +106,7 @@ class HudiCatalog final : public Catalog {
       if (!config && !occupant.has_snapshot) return std::nullopt;
       occupant.has_same_layout = config && layout.Matches(*config);
     }
-    WEIR_ASSIGN_OR_RETURN(const Verdict verdict, Judge(context_.cluster, *layout.table, occupant));
+    WEIR_ASSIGN_OR_RETURN(Verdict verdict, Judge(context_.cluster, *layout.table, occupant));
     return verdict;
   }
 

@@ -25,7 +25,7 @@ using ::testing::UnorderedElementsAreArray;
 using Definition = std::shared_ptr<const TableInfo>;
 using Texts = std::vector<std::string>;
 
-Definition Log(Properties custom = {}, TableSpec spec = {.columns = "id INT, n BIGINT"}) {
+Definition Log(Properties custom = {}, const TableSpec& spec = {.columns = "id INT, n BIGINT"}) {
   TableInfo table = *MakeTable(spec);
   table.descriptor.custom_properties = std::move(custom);
   return std::make_shared<TableInfo>(std::move(table));

@@ -68,7 +68,7 @@ Result<std::optional<BucketEdit>> CompactBucket(const Draft& draft, const Tuple&
   // Delete files go along with data files if they can, which saves them a commit.
   Files old_deletes = PickToMerge(deletes, false, options, old_data.empty() ? kShortestRun : 2);
   bool is_wasteful = !deletes.empty() && RowsOf(deletes) * kWastefulOneIn >= RowsOf(data);
-  if (old_data.empty() && old_deletes.empty() && !(is_wasteful && RowsOf(deletes) >= kManyDeletes)) return std::nullopt;
+  if (old_data.empty() && old_deletes.empty() && (!is_wasteful || RowsOf(deletes) < kManyDeletes)) return std::nullopt;
   if (old_deletes.size() == kLongestRun) {
     // Each rewrite of data would read the whole backlog of them.
     old_data.clear();

@@ -1,5 +1,6 @@
 #include "weir/lake/iceberg/contents.h"
 
+#include <ranges>
 #include <set>
 
 #include "weir/lake/iceberg/document.h"
@@ -142,8 +143,8 @@ Status Contents::Rewrite(const Draft& draft, std::vector<Entry> added, const Man
     return pending.size() < MostEntriesOf(draft.layout) ? Status() : Flush(draft, pending, written);
   };
   // The oldest fill the first manifests, which later commits are then the least likely to touch.
-  for (auto manifest = old.rbegin(); manifest != old.rend(); ++manifest) {
-    WEIR_ASSIGN_OR_RETURN(std::vector<Entry> entries, ReadManifest(draft.storage, draft.layout, **manifest));
+  for (const auto& manifest : std::views::reverse(old)) {
+    WEIR_ASSIGN_OR_RETURN(std::vector<Entry> entries, ReadManifest(draft.storage, draft.layout, *manifest));
     for (Entry& entry : entries) {
       const bool is_live = buckets_[entry.tuple].files.contains(entry.file.path);
       entry.status = is_live ? EntryStatus::kExisting : EntryStatus::kDeleted;

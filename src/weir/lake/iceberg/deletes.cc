@@ -112,7 +112,7 @@ Status WritePositionDeletes(const Draft& draft, const Tuple& tuple, const Positi
   const auto flush = [&]() -> Status {
     const int64_t row_count = numbers.length();
     arrow::ArrayVector columns(2);
-    WEIR_RETURN_IF_ERROR(FromArrow(paths.Finish(&columns[0]) & numbers.Finish(&columns[1])));
+    WEIR_RETURN_IF_ERROR(FromArrow(paths.Finish(&columns.front()) & numbers.Finish(&columns.back())));
     return writer->Write(arrow::RecordBatch::Make(DeleteSchema(), row_count, std::move(columns)));
   };
   for (const auto& [path, deleted] : positions) {

@@ -47,7 +47,7 @@ void RemoveSnapshots(const std::set<int64_t>& ids, Json& document) {
   // A log with a gap would give a query by time the wrong snapshot.
   if (!ItemsAt(document, "snapshot-log").is_array()) return;
   auto& log = document["snapshot-log"].get_ref<Json::array_t&>();
-  log.erase(log.begin(), std::find_if(log.rbegin(), log.rend(), is_removed).base());
+  log.erase(log.begin(), std::ranges::find_if(log.rbegin(), log.rend(), is_removed).base());
 }
 
 }  // namespace

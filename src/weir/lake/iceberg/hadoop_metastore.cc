@@ -184,7 +184,7 @@ class HadoopMetastore final : public Metastore {
   }
 
   // A commit on top of anything but `base` is refused, so nothing newer could be of use.
-  Result<Metadata> Refresh(const TablePath& /*path*/, Metadata base) override { return base; }
+  Result<Metadata> Refresh(const TablePath& /*path*/, Metadata&& base) override { return std::move(base); }
 
   Status Mend(const TablePath& path, const Metadata& current) override {
     WEIR_ASSIGN_OR_RETURN(const int64_t oldest, OldestKept(current));

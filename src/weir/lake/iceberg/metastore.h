@@ -32,7 +32,7 @@ class Metastore {
     return MetadataText{std::move(loaded->location), loaded->document.dump()};
   }
   // `base` with what others have committed since, for updates whose safety no requirement can express.
-  virtual Result<Metadata> Refresh(const TablePath& path, Metadata /*base*/) {
+  virtual Result<Metadata> Refresh(const TablePath& path, Metadata&& /*base*/) {
     WEIR_ASSIGN_OR_RETURN(std::optional<Metadata> loaded, Load(path));
     if (!loaded) return Error(ErrorCode::kStorage, "the Iceberg table {} is gone from its catalog", path);
     return *std::move(loaded);

@@ -1,5 +1,7 @@
 #include "weir/lake/iceberg/retention.h"
 
+#include <ranges>
+
 #include "weir/lake/file_names.h"
 
 namespace weir::lake::iceberg {
@@ -11,11 +13,11 @@ constexpr int kLandmarksInAge = 8;
 void PinByRefs(const Json& document, const std::vector<Snapshot>& snapshots, const Options& options, WallTime now,
                std::set<int64_t>& pinned) {
   const auto pin = [&](std::optional<int64_t> next, int64_t count, std::optional<int64_t> age_millis) {
-    for (auto snapshot = snapshots.rbegin(); snapshot != snapshots.rend(); ++snapshot) {
-      if (snapshot->id != next) continue;
-      if (count-- <= 0 && (now - snapshot->time).count() >= age_millis.value_or(INT64_MIN)) return;
-      pinned.insert(snapshot->id);
-      next = snapshot->parent;
+    for (const Snapshot& snapshot : std::views::reverse(snapshots)) {
+      if (snapshot.id != next) continue;
+      if (count-- <= 0 && (now - snapshot.time).count() >= age_millis.value_or(INT64_MIN)) return;
+      pinned.insert(snapshot.id);
+      next = snapshot.parent;
     }
   };
   const Json& refs = ItemsAt(document, "refs");

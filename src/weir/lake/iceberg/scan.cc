@@ -102,7 +102,8 @@ Result<std::vector<Split>> PlanScan(Storage& storage, KeyStore& keys, Layout lay
   for (const auto& [tuple, bucket] : source->contents.buckets()) {
     WEIR_ASSIGN_OR_RETURN(const BucketPlace place, PlaceOf(*request.table, tuple));
     if (!request.wants_partition(place.partition_name)) continue;
-    const auto deletes = std::make_shared<Shared<Positions>>([source, &bucket] { return DeletesOf(*source, bucket); });
+    const auto deletes =
+        std::make_shared<Shared<Positions>>([source, of = &bucket] { return DeletesOf(*source, *of); });
     std::vector<const File*> files = bucket.FilesOf(Content::kData);
     std::ranges::sort(files, {}, &File::first_offset);
     for (const File* file : files) {

@@ -34,6 +34,7 @@ constexpr ErrorCode kStorage = ErrorCode::kStorage;
 // An interpreter with pylance, which is installed on first use.
 const std::string& Python() {
   static const std::string path = [] {
+    // NOLINTNEXTLINE(bugprone-command-processor): the command is fixed.
     FILE* output = popen("python -c 'from tools.lake_readers import *; print(reader_python(\"lance\"))'", "r");
     char line[4096] = {};
     const bool found = fgets(line, sizeof line, output) != nullptr;
@@ -205,7 +206,7 @@ class LanceTable : public ::testing::Test {
   void Run(const std::string& code) const {
     const std::string command =
         fmt::format("'{}' -c 'import sqlite3, lance, pyarrow as pa; uri = \"{}\"; {}'", Python(), Folder(), code);
-    ASSERT_EQ(std::system(command.c_str()), 0);
+    ASSERT_EQ(std::system(command.c_str()), 0);  // NOLINT(bugprone-command-processor): it is the test's own.
   }
 
   static inline std::unique_ptr<Shared> shared;

@@ -100,7 +100,7 @@ class Wire {
 Status Silent() { return Error(ErrorCode::kStorage, "the Lance worker does not answer"); }
 
 Result<std::string> WriteScript(const WorkerOptions& options) {
-  const std::string path = options.folder + "/weir_lance_worker.py";
+  std::string path = options.folder + "/weir_lance_worker.py";
   std::error_code ignored;
   std::filesystem::create_directories(options.folder, ignored);
   std::ofstream file(path);

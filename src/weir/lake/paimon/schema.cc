@@ -72,7 +72,7 @@ std::string TypeText(const DataType& type) {
 Json FieldsJson(std::span<const Field> fields);
 
 Json TypeJson(const DataType& type) {
-  const std::string text = fmt::format("{}{}", TypeText(type), type.nullable ? "" : kNotNull);
+  std::string text = fmt::format("{}{}", TypeText(type), type.nullable ? "" : kNotNull);
   switch (type.kind) {
     case kArray:
       return {{"type", text}, {"element", TypeJson(type.children[0].type)}};

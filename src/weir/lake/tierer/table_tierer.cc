@@ -150,7 +150,7 @@ Status TableTierer::Register(const TieredSnapshot& snapshot, const LakeOffsets& 
   return parts_.offset_files.Remove(parts_.id, before->offsets_path);
 }
 
-Status TableTierer::Publish(Commit& commit, LakeOffsets offsets) {
+Status TableTierer::Publish(Commit& commit, const LakeOffsets& offsets) {
   WEIR_ASSIGN_OR_RETURN(std::string path, parts_.offset_files.Write(parts_.id, ledger_->generation, offsets));
   WEIR_ASSIGN_OR_RETURN(const Registry::Entry latest, parts_.registry.Refresh(parts_.id));
   WEIR_RETURN_IF_ERROR(CheckHeld(*latest));
@@ -219,7 +219,7 @@ Result<TableTierer::Outcome> TableTierer::Tier(const Turn& turn) {
     if (outcome == Outcome::kCaughtUp) first_in_turn_ = {id.table, id.partition, BucketId(id.bucket.value + 1)};
     if (*reached < step.bucket.end) outcome = Outcome::kBehind;
   }
-  WEIR_RETURN_IF_ERROR(Publish(*commit, std::move(offsets)));
+  WEIR_RETURN_IF_ERROR(Publish(*commit, offsets));
   return outcome;
 }
 

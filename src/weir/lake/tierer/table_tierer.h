@@ -58,7 +58,7 @@ class TableTierer {
   Result<std::vector<Step>> Plan(const std::vector<BucketEnd>& buckets);
   Result<Outcome> Tier(const Turn& turn);
   Result<Offset> Copy(const Step& step, Commit& commit, const Turn& turn);
-  Status Publish(Commit& commit, LakeOffsets offsets);
+  Status Publish(Commit& commit, const LakeOffsets& offsets);
   Status Register(const TieredSnapshot& snapshot, const LakeOffsets& offsets);
   Status Maintain(const Turn& turn);
   Status CheckHeld(const Ledger& ledger) const;

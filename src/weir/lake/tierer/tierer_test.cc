@@ -59,7 +59,7 @@ struct World {
 
 class FakeReader final : public BucketReader {
  public:
-  FakeReader(World& world, const BucketEnd& bucket, Offset from) : world_(world), bucket_(bucket), next_(from) {}
+  FakeReader(World& world, BucketEnd bucket, Offset from) : world_(world), bucket_(std::move(bucket)), next_(from) {}
 
   Result<std::optional<Changes>> Next() override {
     world_.piece.clear();

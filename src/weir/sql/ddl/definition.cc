@@ -191,6 +191,7 @@ ast::TableDefinition DefinitionOf(const TableInfo& table) {
 std::string CreateStatementOf(const TableInfo& table) {
   const ast::TableDefinition definition = DefinitionOf(table);
   std::vector<std::string> elements;
+  elements.reserve(definition.columns.size());
   for (const Field& column : definition.columns) {
     elements.push_back(fmt::format("{} {}{}", Name(column.name), TypeText(column.type), CommentOf(column.comment)));
   }

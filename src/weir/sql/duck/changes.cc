@@ -38,8 +38,8 @@ Result<std::vector<int32_t>> FindColumns(const TableInfo& table, const Names& na
     const auto alike =
         std::ranges::find_if(fields, [&](const Field& field) { return absl::EqualsIgnoreCase(field.name, name); });
     if (alike == fields.end()) {
-      std::vector<std::string_view> all;
-      for (const Field& field : fields) all.emplace_back(field.name);
+      std::vector<std::string_view> all(fields.size());
+      std::ranges::transform(fields, all.begin(), &Field::name);
       return Error(ErrorCode::kInvalidTargetColumn, "{} has no column '{}'; did you mean '{}'?", table.path, name,
                    NearestName(name, all));
     }

@@ -27,6 +27,7 @@ std::vector<Field> FieldsOf(const dd::vector<std::string>& given, const dd::vect
   dd::vector<std::string> names = given;
   dd::QueryResult::DeduplicateColumns(names);
   std::vector<Field> fields;
+  fields.reserve(names.size());
   for (size_t i = 0; i < names.size(); ++i) fields.push_back({names[i], TypeOf(types[i])});
   return fields;
 }
@@ -115,7 +116,7 @@ class DuckQuery final : public Query {
     const auto& numbers = statement_->named_param_map;
     std::map<std::string, size_t> places;
     for (const auto& [name, number] : numbers) {
-      places[name] = std::ranges::count_if(numbers, [number](const auto& other) { return other.second < number; });
+      places[name] = std::ranges::count_if(numbers, [own = number](const auto& other) { return other.second < own; });
     }
     return places;
   }

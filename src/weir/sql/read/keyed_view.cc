@@ -68,7 +68,7 @@ Result<std::optional<Tail>> ReadTail(TableSource& source, BucketCut bucket, cons
 }
 
 Result<Batch> Unchanged(const Batch& rows, const Tail& tail, const MergeColumns& columns) {
-  const Batch wanted = FirstColumns(rows, columns.wanted_count);
+  Batch wanted = FirstColumns(rows, columns.wanted_count);
   if (tail.keys.empty()) return wanted;
   WEIR_ASSIGN_OR_RETURN(const lake::Keys keys, lake::Keys::Of(*rows, columns.key_places));
   std::vector<int64_t> kept;

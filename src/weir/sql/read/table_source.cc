@@ -159,6 +159,7 @@ Result<std::vector<lake::Split>> TableSource::PlanLake(const Scan& scan) {
   const lake::SnapshotId snapshot = *at->snapshot;
   const std::vector<Field> all = lake::LakeColumnsOf(*info_);
   std::vector<Field> fields;
+  fields.reserve(scan.columns.size());
   for (const int32_t column : scan.columns) fields.push_back(all[column]);
   const lake::ScanRequest request{info_, scan.columns, LakeSchemaOf(std::move(fields), !info_->has_primary_key()),
                                   scan.wants_partition, RangesOf(scan)};

@@ -27,8 +27,9 @@ size_t LengthOfQuoted(std::string_view text, bool has_escapes = false) {
   for (size_t at = 1; at < text.size(); ++at) {
     if (has_escapes && text[at] == '\\') {
       ++at;
-    } else if (text[at] == text.front() && (++at == text.size() || text[at] != text.front())) {
-      return at;
+    } else if (text[at] == text.front()) {
+      ++at;
+      if (at == text.size() || text[at] != text.front()) return at;
     }
   }
   return kUnclosed;
