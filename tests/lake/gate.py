@@ -108,10 +108,10 @@ class Gate(ExitStack):
         self.rule = lambda step: Verdict.PASS
         self.release(Verdict.PASS)
 
-    def await_calm(self):
+    def await_calm(self, moments=1):
         """Until no step has come for a moment. A round has then most likely ended, which no check relies on."""
-        began = time.monotonic()
-        return wait_until(lambda: time.monotonic() > max(began, self._last_step_at) + CALM_S, "the writes to end")
+        began, calm_s = time.monotonic(), moments * CALM_S
+        return wait_until(lambda: time.monotonic() > max(began, self._last_step_at) + calm_s, "the writes to end")
 
     def _passes(self, step):
         with self._changed:

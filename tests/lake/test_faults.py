@@ -151,7 +151,8 @@ async def run_sweep(load, gate, sweep, strike, is_done):
     """Writes rounds, and strikes at each step that is held, until `is_done(the rounds since the last strike)`."""
 
     def is_held_or_quiet():
-        return gate.held or (load.is_tiered() and gate.await_calm())
+        """A compaction comes after some calm rounds, and reads for a while before its first step."""
+        return gate.held or (load.is_tiered() and gate.await_calm(min(1 + calm_rounds, 8)))
 
     gate.rule, calm_rounds = sweep, 0
     while not is_done(calm_rounds):
