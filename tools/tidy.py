@@ -22,6 +22,11 @@ INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 INCLUDE_FLAGS = ("-isystem", "-I")
 # The flags are GCC's, and the compiler's warnings are the build's business.
 EXTRA_FLAGS = ("-w",)
+# Nearly every file reaches these, and parsing them would be over a third of its time. A longer list gains nothing.
+COMMON_HEADERS = """
+    algorithm atomic chrono condition_variable coroutine deque filesystem functional map memory mutex numeric optional
+    random ranges set span string thread variant vector absl/functional/any_invocable.h fmt/format.h
+"""
 
 
 @dataclass(frozen=True)
@@ -79,11 +84,28 @@ def fingerprint(unit: Unit, root: Path) -> str:
     return hashlib.sha256(text.replace(str(root), "").encode()).hexdigest()
 
 
-def write_database(units: Iterable[Unit]) -> Path:
+def precompile(unit: Unit, folder: Path) -> list[str]:
+    """Returns the flags that give a file the common headers, whatever its own level of optimisation."""
+    header, compiled = folder / "common.h", folder / "common.pch"
+    header.write_text("".join(f"#include <{name}>\n" for name in COMMON_HEADERS.split()))
+    target = Path(unit.compiler).name.removesuffix("-g++")
+    libraries = Path(unit.compiler).parents[1] / "include"
+    flags = [f"--target={target}", "-std=c++20", "-O2", "-DNDEBUG", f"-isystem{libraries}", *EXTRA_FLAGS]
+    command = ["clang++", "--no-default-config", *flags, "-fpch-instantiate-templates", "-xc++-header"]
+    subprocess.run([*command, header, "-o", compiled], check=True)
+    return ["-O2", "-include-pch", str(compiled)]
+
+
+def write_database(units: Sequence[Unit]) -> Path:
     folder = build_folder("lint")
     folder.mkdir(exist_ok=True)
+    common = precompile(units[0], folder) if units else []
     entries = [
-        {"directory": str(ROOT), "file": str(unit.source), "arguments": [unit.compiler, *unit.flags, str(unit.source)]}
+        {
+            "directory": str(ROOT),
+            "file": str(unit.source),
+            "arguments": [unit.compiler, *unit.flags, *common, str(unit.source)],
+        }
         for unit in units
     ]
     (folder / "compile_commands.json").write_text(json.dumps(entries))
