@@ -227,7 +227,12 @@ class FolderStore final : public ObjectStore {
       for (const std::string& name : *names) WEIR_RETURN_IF_ERROR(Merge(JoinPath(from, name), JoinPath(to, name)));
       WEIR_RETURN_IF_ERROR(files_.Remove(from));
     } else {
-      WEIR_RETURN_IF_ERROR(files_.Rename(from, to));
+      if (Status renamed = files_.Rename(from, to); !renamed.ok()) {
+        // Another may be making the same move.
+        WEIR_ASSIGN_OR_RETURN(const bool is_left, files_.Exists(from));
+        WEIR_ASSIGN_OR_RETURN(const bool has_arrived, files_.Exists(to));
+        if (is_left || !has_arrived) return renamed;
+      }
       WEIR_RETURN_IF_ERROR(files_.SyncFolder(ParentPath(to)));
     }
     return files_.SyncFolder(ParentPath(from));

@@ -17,7 +17,8 @@ namespace {
 using SharedTable = std::shared_ptr<const TableInfo>;
 
 // The tierer may be changing the lake table at the same moment.
-constexpr int kOpenAttempts = 3;
+constexpr int kOpenAttempts = 5;
+constexpr Milliseconds kOpenPause{20};
 // A node that has just started, or has just been given the warehouse, leaves its marker within this time.
 constexpr int kMarkerAttempts = 20;
 constexpr Milliseconds kMarkerPause{250};
@@ -68,6 +69,7 @@ Result<std::unique_ptr<lake::Table>> OpenInLake(const LakeService& lake, const S
   for (int attempt = 1;; ++attempt) {
     Result<std::unique_ptr<lake::Table>> opened = warehouse->Open(table);
     if (opened.ok() || attempt == kOpenAttempts) return opened;
+    std::this_thread::sleep_for(attempt * kOpenPause);
   }
 }
 
