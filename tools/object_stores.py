@@ -111,5 +111,4 @@ class Azurite(StoreServer):
     def _command(self) -> tuple[list[str], dict[str, str]]:
         place = ["--blobHost", "127.0.0.1", "--blobPort", str(self.port), "--location", str(self.data_dir)]
         options = ["--silent", "--disableTelemetry", "--skipApiVersionCheck"]
-        options += ["--blobKeepAliveTimeout", "3600"]  # Or it may close a connection just as a test uses it again.
         return ["azurite-blob", *place, *options], {"AZURITE_ACCOUNTS": f"{self.ACCOUNT}:{self.KEY}"}
