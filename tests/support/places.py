@@ -13,7 +13,6 @@ from tests.support.raw import wait_until
 from tools.object_stores import OFFLINE, Azurite, Minio, StoreServer
 
 BUCKET = "weir"
-STALE_CONNECTIONS = 8
 
 os.environ.update(OFFLINE)
 
@@ -70,25 +69,6 @@ class Place:
         self.write(path, data)
 
 
-class AzuriteFiles:
-    """Azurite closes a connection that has been idle for 5 s, and pyarrow fails the call that next takes it."""
-
-    def __init__(self, files):
-        self.files = files
-
-    def __getattr__(self, name):
-        def call(*arguments, **options):
-            for _ in range(STALE_CONNECTIONS):
-                try:
-                    return getattr(self.files, name)(*arguments, **options)
-                except OSError as error:
-                    if "Connection was closed" not in str(error):
-                        raise
-            return getattr(self.files, name)(*arguments, **options)
-
-        return call
-
-
 def has_bucket(files):
     try:
         files.create_dir(BUCKET)
@@ -124,7 +104,7 @@ def s3(minio):
 def azure(azurite):
     where = {f"{service}_storage_authority": azurite.endpoint for service in ("blob", "dfs")}
     where |= {f"{service}_storage_scheme": "http" for service in ("blob", "dfs")}
-    files = AzuriteFiles(fs.AzureFileSystem(azurite.ACCOUNT, account_key=azurite.KEY, **where))
+    files = fs.AzureFileSystem(azurite.ACCOUNT, account_key=azurite.KEY, **where)
     wait_until(lambda: has_bucket(files), "Azurite to make a container")
     access = {"fs.azure.account.key": azurite.KEY, "weir.remote.azure.endpoint": f"http://{azurite.endpoint}"}
     name = uuid.uuid4().hex
