@@ -1,5 +1,7 @@
 """Warehouses on S3 and Azure, and what clients are told of them."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.support.harness import BIGINT
@@ -10,7 +12,10 @@ from tools.lake_readers import FORMATS
 
 @pytest.mark.parametrize("store", ["s3", "azure"])
 async def test_a_table_is_tiered_altered_and_replaced_in_an_object_store(request, start_lake, store):
-    lake = await start_lake(place=request.getfixturevalue(store))
+    # Azure's SDK in pyarrow cannot read a chunked answer that ends just past its buffer of 4,096 bytes. With the
+    # place's own name, that is the size of a listing of Lance's transactions.
+    place = request.getfixturevalue(store)
+    lake = await start_lake(place=replace(place, root=f"{place.root}/warehouses", uri=f"{place.uri}/warehouses"))
     key = ["id", "name"] if lake.holds_keys else None
     table = await lake.create(key=key, partition_keys=["name"], bucket_count=2)
     assert lake.rows(table) == []
