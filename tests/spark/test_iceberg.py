@@ -36,8 +36,11 @@ def iceberg_spark(shared_weir, tmp_path_factory):
 
 
 @pytest.fixture
-def spark(iceberg_spark, db):
+async def spark(iceberg_spark, db):
+    """A database is in the catalog only while it has an Iceberg table."""
+    await db.create(ID_NAME, name="first", options=TIERED)
     iceberg_spark.sql(f"USE lake.{db.name}")
+    await db.admin.drop_table(db.path("first"))
     return iceberg_spark
 
 

@@ -6,7 +6,8 @@ import java.util.Map;
 /** A lake format. A JVM has the jars of one, as a Flink cluster would. */
 public enum Format {
   PAIMON(Map.of("metastore", "filesystem"), "'continuous.discovery-interval' = '200ms'"),
-  ICEBERG(Map.of("type", "hadoop"), "'streaming' = 'true', 'monitor-interval' = '200ms'");
+  ICEBERG(Map.of("type", "hadoop"),
+      "'streaming' = 'true', 'monitor-interval' = '200ms', 'starting-strategy' = 'TABLE_SCAN_THEN_INCREMENTAL'");
 
   public static final Format UNDER_TEST = valueOf(System.getProperty("weir.lake.format").toUpperCase(Locale.ROOT));
 
