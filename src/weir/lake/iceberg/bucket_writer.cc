@@ -1,6 +1,7 @@
 #include "weir/lake/iceberg/bucket_writer.h"
 
 #include <numeric>
+#include <set>
 
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
@@ -39,7 +40,7 @@ Status Upsert(const Layout& layout, BucketId bucket, const Changes& changes, Row
   WEIR_ASSIGN_OR_RETURN(const Batch rows, layout.ToFileRows(changes, bucket));
   WEIR_ASSIGN_OR_RETURN(const Keys keys, Keys::Of(*rows, layout.key_columns));
   const std::vector<int64_t> last = keys.LastOfEach(keys.Order());
-  WEIR_RETURN_IF_ERROR(index.Find(keys, last, deleted));
+  WEIR_RETURN_IF_ERROR(index.Displace(keys, last, deleted));
   std::vector<int64_t> kept;
   std::vector<int64_t> removed;
   for (const int64_t row : last) {
@@ -50,6 +51,30 @@ Status Upsert(const Layout& layout, BucketId bucket, const Changes& changes, Row
   if (kept.empty()) return {};
   WEIR_ASSIGN_OR_RETURN(const Batch added, TakeRows(rows, kept));
   return writer.Write(added);
+}
+
+// Takes out each data file whose every row is deleted, and its part of `deleted`. Fluss's connector takes such a file
+// for the end of its bucket, and would miss the rows of those after it.
+Status DropEmptiedFiles(Storage& storage, const Bucket& bucket, BucketEdit& edit, Positions& deleted) {
+  const auto drops = [&](const File& file) {
+    if (file.content != Content::kData || edit.index->HasRowsIn(file.path)) return false;
+    edit.index->Forget(file.path);
+    deleted.erase(file.path);
+    return true;
+  };
+  const std::set<const File*> removed(edit.removed.begin(), edit.removed.end());
+  for (const auto& [path, listed] : bucket.files) {
+    if (drops(listed.file) && !removed.contains(&listed.file)) edit.removed.push_back(&listed.file);
+  }
+  for (Entry& entry : std::exchange(edit.added, {})) {
+    if (!drops(entry.file)) {
+      edit.added.push_back(std::move(entry));
+      continue;
+    }
+    WEIR_ASSIGN_OR_RETURN(const Location unused, storage.Locate(entry.file.path));
+    WEIR_RETURN_IF_ERROR(unused.Remove());
+  }
+  return {};
 }
 
 }  // namespace
@@ -110,8 +135,24 @@ Result<BucketEdit> WriteChanges(const Draft& draft, KeyStore& keys, const Tuple&
     WEIR_RETURN_IF_ERROR(Upsert(layout, place.bucket, *gathered, *edit.index, writer, deleted));
   }
   WEIR_RETURN_IF_ERROR(writer.Finish());
+  if (edit.index) WEIR_RETURN_IF_ERROR(DropEmptiedFiles(draft.storage, bucket, edit, deleted));
   WEIR_RETURN_IF_ERROR(WritePositionDeletes(draft, tuple, deleted, draft.sequence, edit));
   return edit;
+}
+
+Status ConvertEqualityDeletes(const Draft& draft, KeyStore& keys, const Tuple& tuple, const Bucket& bucket,
+                              BucketEdit& edit) {
+  const std::vector<const File*> files = bucket.FilesOf(Content::kEqualityDeletes);
+  const bool is_done = files.empty() || std::ranges::count(edit.removed, files.front()) > 0;
+  if (is_done) return {};
+  Positions deleted;
+  WEIR_RETURN_IF_ERROR(AddEqualityDeletes(draft.storage, draft.layout, keys, bucket, deleted));
+  if (!edit.index) {
+    WEIR_ASSIGN_OR_RETURN(edit.index, RowIndex::Build(draft.storage, draft.layout, keys, bucket));
+  }
+  WEIR_RETURN_IF_ERROR(DropEmptiedFiles(draft.storage, bucket, edit, deleted));
+  edit.removed.insert(edit.removed.end(), files.begin(), files.end());
+  return WritePositionDeletes(draft, tuple, deleted, draft.sequence, edit);
 }
 
 }  // namespace weir::lake::iceberg

@@ -26,5 +26,8 @@ class DataWriter {
 // What Commit::Write() does to `bucket`, whose index it takes.
 Result<BucketEdit> WriteChanges(const Draft& draft, KeyStore& keys, const Tuple& tuple, Bucket& bucket,
                                 const BucketPlace& place, ChangeReader& changes);
+// Adds to `edit` what replaces the bucket's equality deletes with position deletes.
+Status ConvertEqualityDeletes(const Draft& draft, KeyStore& keys, const Tuple& tuple, const Bucket& bucket,
+                              BucketEdit& edit);
 
 }  // namespace weir::lake::iceberg

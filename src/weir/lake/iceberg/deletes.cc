@@ -132,14 +132,6 @@ Status WritePositionDeletes(const Draft& draft, const Tuple& tuple, const Positi
   return {};
 }
 
-Status ConvertEqualityDeletes(const Draft& draft, KeyStore& keys, const Tuple& tuple, const Bucket& bucket,
-                              BucketEdit& edit) {
-  Positions positions;
-  WEIR_RETURN_IF_ERROR(AddEqualityDeletes(draft.storage, draft.layout, keys, bucket, positions));
-  std::ranges::copy(bucket.FilesOf(Content::kEqualityDeletes), std::back_inserter(edit.removed));
-  return WritePositionDeletes(draft, tuple, positions, draft.sequence, edit);
-}
-
 Result<LiveRows> LiveRows::Open(Storage& storage, const File& file, std::shared_ptr<arrow::Schema> columns,
                                 const Positions& deleted) {
   if (file.row_count > UINT32_MAX) return Error(ErrorCode::kInvalidTable, "{} has more than 2^32 rows", file.path);

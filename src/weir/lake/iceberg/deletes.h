@@ -31,9 +31,6 @@ Status AddEqualityDeletes(Storage& storage, const Layout& layout, KeyStore& keys
 // Adds a file to `edit`, unless there are no positions. None of their data files is newer than `sequence`.
 Status WritePositionDeletes(const Draft& draft, const Tuple& tuple, const Positions& positions, int64_t sequence,
                             BucketEdit& edit);
-// Adds to `edit` what replaces the bucket's equality deletes with position deletes.
-Status ConvertEqualityDeletes(const Draft& draft, KeyStore& keys, const Tuple& tuple, const Bucket& bucket,
-                              BucketEdit& edit);
 
 // The rows of a data file that are not among `deleted`, which outlives the reader.
 class LiveRows {

@@ -89,10 +89,12 @@ struct Lake {
       const Positions deleted =
           Must(ReadPositionDeletes(context.storage, bucket, bucket.FilesOf(Content::kPositionDeletes)));
       for (const File* file : bucket.FilesOf(Content::kData)) {
+        const size_t before = texts.size();
         Must(LiveRows::Visit(context.storage, *file, layout.columns, deleted, [&](const Batch& rows, auto) {
           for (std::string& text : BatchText(std::span(table->schema().columns).first(2), rows)) texts.insert(text);
           return Status();
         }));
+        EXPECT_GT(texts.size(), before) << "Fluss's connector would stop at " << file->path;
       }
     }
     return texts;
@@ -391,6 +393,21 @@ TEST(IcebergTable, TheFirstCommitTurnsEqualityDeletesIntoPositionDeletes) {
     lake.Commit(*lake.Open(lake.table),
                 writes_bucket ? std::vector{Put(0, 2), Put(6, 2)} : std::vector<ListedChange>());
     EXPECT_EQ(lake.Rows(), writes_bucket ? TextsOf({{0, 2}, {4, 0}, {6, 2}}) : TextsOf({{0, 1}, {4, 0}}));
+  }
+}
+
+TEST(IcebergTable, AFileThatEqualityDeletesHaveEmptiedGoesWithThem) {
+  for (const std::vector<ListedChange>& changes : {std::vector<ListedChange>(), std::vector{Put(2, 1)}}) {
+    Lake lake;
+    lake.Commit(*lake.Open(Keyed()), {Put(0, 0)});
+    lake.CommitOutside([&](const Draft& draft, const Tuple& tuple, const Bucket&, BucketEdit& edit) {
+      lake.AddFile(draft, tuple, {Put(2, 1)}, edit);
+      lake.AddFile(draft, tuple, {Erase(0)}, edit);
+      edit.added.back().file.content = Content::kEqualityDeletes;
+      edit.added.back().details["equality_ids"] = Json::array({1});
+    });
+    lake.Commit(*lake.Open(lake.table), changes);
+    EXPECT_THAT(lake.Rows(), ElementsAre("2, 1"));
   }
 }
 

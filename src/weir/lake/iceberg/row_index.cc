@@ -33,7 +33,7 @@ Result<std::shared_ptr<RowIndex>> RowIndex::Build(Storage& storage, const Layout
   return index;
 }
 
-Status RowIndex::Find(const Keys& keys, std::span<const int64_t> which, Positions& positions) {
+Status RowIndex::Displace(const Keys& keys, std::span<const int64_t> which, Positions& positions) {
   std::vector<std::string_view> wanted(which.size());
   std::ranges::transform(which, wanted.begin(), [&](int64_t row) { return keys[row]; });
   WEIR_ASSIGN_OR_RETURN(const std::vector<std::optional<uint64_t>> places, places_->Find(wanted));
@@ -42,9 +42,10 @@ Status RowIndex::Find(const Keys& keys, std::span<const int64_t> which, Position
     if (place) by_file[*place >> 32].add(static_cast<uint32_t>(*place));
   }
   for (const auto& [number, found] : by_file) {
-    const auto path = paths_.find(number);
-    if (path == paths_.end()) return Error(ErrorCode::kStorage, "the index of Iceberg keys names a file that is gone");
-    positions[path->second] |= found;
+    const auto file = files_.find(number);
+    if (file == files_.end()) return Error(ErrorCode::kStorage, "the index of Iceberg keys names a file that is gone");
+    positions[file->second.path] |= found;
+    file->second.live_rows -= static_cast<int64_t>(found.cardinality());
   }
   return {};
 }
@@ -57,7 +58,8 @@ Status RowIndex::Remove(const Keys& keys, std::span<const int64_t> which) {
 
 Status RowIndex::Place(const Keys& keys, const std::string& path, std::span<const uint32_t> positions) {
   const auto [known, is_new] = numbers_.try_emplace(path, next_number_);
-  if (is_new) paths_[next_number_++] = path;
+  if (is_new) files_[next_number_++].path = path;
+  files_[known->second].live_rows += std::ssize(positions);
   std::vector<KeyMap::Change> changes(positions.size());
   for (size_t row = 0; row < positions.size(); ++row) {
     changes[row] = {keys[row], uint64_t{known->second} << 32 | positions[row]};
@@ -66,7 +68,12 @@ Status RowIndex::Place(const Keys& keys, const std::string& path, std::span<cons
 }
 
 void RowIndex::Forget(const std::string& path) {
-  if (const auto known = numbers_.extract(path)) paths_.erase(known.mapped());
+  if (const auto known = numbers_.extract(path)) files_.erase(known.mapped());
+}
+
+bool RowIndex::HasRowsIn(const std::string& path) const {
+  const auto known = numbers_.find(path);
+  return known != numbers_.end() && files_.at(known->second).live_rows > 0;
 }
 
 }  // namespace weir::lake::iceberg

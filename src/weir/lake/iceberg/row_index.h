@@ -24,17 +24,23 @@ class RowIndex {
   static Result<std::shared_ptr<RowIndex>> Build(Storage& storage, const Layout& layout, KeyStore& store,
                                                  const Bucket& bucket);
 
-  // Adds to `positions` the rows that those of `keys` have, if any.
-  Status Find(const Keys& keys, std::span<const int64_t> which, Positions& positions);
+  // Adds to `positions` the rows that those of `keys` have, if any. Each key must then be removed or placed anew.
+  Status Displace(const Keys& keys, std::span<const int64_t> which, Positions& positions);
   Status Remove(const Keys& keys, std::span<const int64_t> which);
   Status Place(const Keys& keys, const std::string& path, std::span<const uint32_t> positions);
   // Of a file in which no key has its row any more.
   void Forget(const std::string& path);
+  bool HasRowsIn(const std::string& path) const;
 
  private:
+  struct DataFile {
+    std::string path;
+    int64_t live_rows = 0;
+  };
+
   const std::unique_ptr<KeyMap> places_;  // The file's number in the high half, and the position in the low.
   std::map<std::string, uint32_t> numbers_;
-  std::map<uint32_t, std::string> paths_;
+  std::map<uint32_t, DataFile> files_;
   uint32_t next_number_ = 0;
 };
 

@@ -182,9 +182,7 @@ class IcebergTable final : public Table {
   Status ConvertDeletes(const Draft& draft, Edits& edits) {
     for (auto& [tuple, bucket] : contents_->buckets()) {
       if (bucket.FilesOf(Content::kEqualityDeletes).empty()) continue;
-      BucketEdit& edit = edits[tuple];
-      const bool is_replaced = !edit.removed.empty();
-      if (!is_replaced) WEIR_RETURN_IF_ERROR(ConvertEqualityDeletes(draft, warehouse_->keys, tuple, bucket, edit));
+      WEIR_RETURN_IF_ERROR(ConvertEqualityDeletes(draft, warehouse_->keys, tuple, bucket, edits[tuple]));
     }
     return {};
   }

@@ -7,6 +7,7 @@ import static weir.lake.support.Tiering.hold;
 import static weir.lake.support.Tiering.tierSteps;
 import static weir.lake.support.Tiering.tiered;
 import static weir.support.Row.row;
+import static weir.support.TableSpec.keyed;
 import static weir.support.TableSpec.table;
 
 import java.time.LocalTime;
@@ -15,6 +16,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import weir.lake.support.LakeTest;
 import weir.lake.support.Layout;
+import weir.lake.support.Tiering;
 import weir.lake.support.Workload;
 import weir.support.Row;
 import weir.support.TableSpec;
@@ -54,6 +56,14 @@ class MisreadTest extends LakeTest {
   void aPartitionKeyThatIsNotAStringGivesEachTieredRowTwice() {
     TestTable table = tieredWith(table("shop INT", "item STRING").partitionedBy("shop"), row(7, "kettle"));
     assertThat(readUnion(table)).containsExactly(row(7, "kettle"), row(7, "kettle"));
+  }
+
+  @Test
+  @Tag("paimon")
+  void aStreamMissesTheRowsAfterASplitWhoseRowsAreAllDeleted() {
+    TableSpec spec = keyed("id INT").buckets(1).customProperty("paimon.source.split.target-size", "1b");
+    TestTable table = client.create(tiered(spec));
+    assertThat(followPastAnEmptiedFile(table, Tiering::awaitTiered)).containsExactly(row(1), row(4));
   }
 
   private TestTable tieredWith(TableSpec spec, Row row) {

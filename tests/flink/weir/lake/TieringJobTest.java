@@ -24,6 +24,7 @@ import org.apache.fluss.client.admin.OffsetSpec;
 import org.apache.fluss.config.cluster.AlterConfig;
 import org.apache.fluss.config.cluster.AlterConfigOpType;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -31,8 +32,10 @@ import weir.flink.support.TieringJob;
 import weir.lake.support.Format;
 import weir.lake.support.LakeTest;
 import weir.lake.support.Layout;
+import weir.lake.support.Tiering;
 import weir.lake.support.Workload;
 import weir.support.Row;
+import weir.support.TableSpec;
 import weir.support.TestTable;
 
 /** Fluss's Flink job as the tierer of Weir's tables. It runs all through a test, whether or not it gets any work. */
@@ -90,7 +93,18 @@ class TieringJobTest extends LakeTest {
       awaitRows(followLake(table, "'scan.snapshot-id' = '1'"), workload.rows());
     }
     choose(Tierer.BUILTIN);
+    if (FORMAT == Format.ICEBERG && layout.isKeyed()) {
+      assertTiersAlone(Tierer.BUILTIN, workload); // Its commit takes out the files that the job has emptied.
+    }
     assertEveryReadIsRight(workload);
+  }
+
+  @Test
+  @Tag("iceberg")
+  void aStreamMissesTheRowsAfterAFileThatTheJobHasEmptied() {
+    TestTable table = client.create(Tiering.tiered(TableSpec.keyed("id INT").buckets(1)));
+    startJob(table);
+    assertThat(followPastAnEmptiedFile(table, this::awaitTiered)).hasSize(2);
   }
 
   @Test

@@ -16,8 +16,10 @@ import weir.flink.support.Query;
 import weir.lake.support.Format;
 import weir.lake.support.LakeTest;
 import weir.lake.support.Layout;
+import weir.lake.support.Tiering;
 import weir.lake.support.Workload;
 import weir.support.Row;
+import weir.support.TableSpec;
 import weir.support.TestTable;
 import weir.support.Waiting;
 
@@ -100,6 +102,12 @@ class UnionReadTest extends LakeTest {
     List<Query> streams = List.of(followUnion(workload.table()), followLake(workload.table()));
     tierSteps(2, workload);
     streams.forEach(stream -> awaitRows(stream, workload.rows()));
+  }
+
+  @Test
+  void aStreamGoesOnPastAFileWhoseRowsAreAllDeleted() {
+    TestTable table = client.create(Tiering.tiered(TableSpec.keyed("id INT").buckets(1)));
+    assertSame(followPastAnEmptiedFile(table, Tiering::awaitTiered), List.of(Row.row(1), Row.row(3), Row.row(4)));
   }
 
   @Test

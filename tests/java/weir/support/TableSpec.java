@@ -14,6 +14,7 @@ import org.apache.fluss.types.DataTypes;
 public final class TableSpec {
   private final Schema.Builder schema = Schema.newBuilder();
   private final Map<String, String> options = new TreeMap<>();
+  private final Map<String, String> customProperties = new TreeMap<>();
   private final List<String> partitionKeys = new ArrayList<>();
   private List<String> bucketKeys = List.of();
   private Integer buckets;
@@ -76,12 +77,17 @@ public final class TableSpec {
     return this;
   }
 
+  public TableSpec customProperty(String name, String value) {
+    customProperties.put(name, value);
+    return this;
+  }
+
   public TableDescriptor build() {
     TableDescriptor.Builder table = TableDescriptor.builder().schema(schema.build()).properties(options);
     if (buckets != null) {
       table.distributedBy(buckets, bucketKeys);
     }
-    return table.partitionedBy(partitionKeys).build();
+    return table.customProperties(customProperties).partitionedBy(partitionKeys).build();
   }
 
   private static String nameOf(String column) {

@@ -5,6 +5,7 @@ import static weir.support.Waiting.eventually;
 
 import java.util.Collection;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import weir.flink.support.FlinkTest;
@@ -74,6 +75,25 @@ public abstract class LakeTest extends FlinkTest {
 
   protected final void assertEveryReadIsRight(Workload workload) {
     assertEveryReadIsRight(workload, workload::step);
+  }
+
+  /**
+   * Tiers the keys 1, 2 and 3 of an empty table in a commit each, and then the deletion of 2. Gives what a streaming
+   * union read has returned by the time that it returns key 4, which is only in the log.
+   */
+  protected final List<Row> followPastAnEmptiedFile(TestTable table, Consumer<TestTable> awaitTiered) {
+    for (int key = 1; key <= 3; key++) {
+      table.upsert(Row.row(key));
+      awaitTiered.accept(table);
+    }
+    table.delete(Row.row(2));
+    awaitTiered.accept(table);
+    Tiering.hold(table);
+    table.upsert(Row.row(4));
+    assertSame(readLake(table), List.of(Row.row(1), Row.row(3)));
+    Query stream = followUnion(table);
+    eventually(() -> assertThat(Results.soFar(stream)).contains(Row.row(4)));
+    return Results.soFar(stream);
   }
 
   protected static void assertSame(List<Row> found, Collection<Row> expected) {
