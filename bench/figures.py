@@ -9,7 +9,7 @@ from bench.cluster_trial import FAILOVER, ClusterTrial, table_sizes
 from bench.failover import Failover
 from bench.lake_load import Backlog
 from bench.lake_trial import BACKLOG, FRESHNESS, TABLES, LakeTrial, backlog_rows
-from bench.sql_trial import HOT, LOAD, QUERIES, QUERY, SqlTrial
+from bench.sql_trial import HOT_PLACES, LOAD, QUERIES, QUERY, SqlTrial
 from bench.trial import TUNED, Plan, Trial
 
 MB = 1e6
@@ -116,13 +116,13 @@ def sql_figures(plan: Plan) -> Iterator[Figure[SqlTrial]]:
     if LOAD in plan.workloads:
         yield Figure("Load of a CSV", "s", lambda trial: trial.load_s, less_is_better=True, ratio_target=SQL_TARGET)
     if QUERY in plan.workloads:
-        yield from (_query(number, place) for number in QUERIES for place in (HOT, *plan.lake_formats))
+        yield from (_query(number, place) for number in QUERIES for place in (*HOT_PLACES, *plan.lake_formats))
 
 
 def _query(number: int, place: str) -> Figure[SqlTrial]:
     return Figure(
         f"TPC-H Q{number}",
-        f"ms, {place if place == HOT else f'in {place.title()}'}",
+        f"ms, {place if place in HOT_PLACES else f'in {place.title()}'}",
         lambda trial: trial.query_s[place][number] * 1e3,
         less_is_better=True,
         ratio_target=SQL_TARGET,

@@ -27,6 +27,8 @@ SQL_WORKLOADS = (LOAD, QUERY)
 
 QUERIES = (1, 6)
 HOT = "hot"
+HOT_LZ4 = "hot, with LZ4"
+HOT_PLACES = (HOT, HOT_LZ4)
 RUNS = 5
 BUCKETS = 4
 TIERING_TIMEOUT_S = 600
@@ -64,22 +66,30 @@ def run_sql_trial(data: Lineitem, name: str, plan: Plan) -> SqlTrial:
     if name == DUCKDB:
         return _of_duckdb(data, plan)
     with running(name, plan.servers, plan.cores.all) as server, FlightSql(server.flight_address) as sql:
-        sql.run(f"CREATE TABLE lineitem ({data.columns}) WITH ('bucket.num' = '{BUCKETS}')")
-        load = [str(weir_program()), "load", "fluss.lineitem", str(data.csv), "--server", server.address]
-        trial = SqlTrial(_seconds(lambda: subprocess.run(load, check=True, capture_output=True)))
+
+        def load_into(database: str, options: str = "") -> float:
+            table = f"{database}.lineitem"
+            sql.run(f"CREATE DATABASE {database}")
+            sql.run(f"CREATE TABLE {table} ({data.columns}) WITH ('bucket.num' = '{BUCKETS}'{options})")
+            load = [str(weir_program()), "load", table, str(data.csv), "--server", server.address]
+            return _seconds(lambda: subprocess.run(load, check=True, capture_output=True))
+
+        def query_in(database: str) -> dict[int, float]:
+            with FlightSql(server.flight_address, database) as session:
+                return _time_queries(data, session.rows)
+
+        trial = SqlTrial(load_into("hot"))
         if QUERY not in plan.workloads:
             return trial
-        trial.query_s[HOT] = _time_queries(data, sql.rows)
+        trial.query_s[HOT] = query_in("hot")
+        load_into("lz4", ", 'table.log.arrow.compression.type' = 'LZ4_FRAME'")
+        trial.query_s[HOT_LZ4] = query_in("lz4")
         for lake_format in plan.lake_formats:
+            load_into(lake_format)
             lake = f"'table.datalake.enabled' = 'true', 'table.datalake.format' = '{lake_format}'"
-            table = f"{lake_format}.lineitem"
-            sql.run(f"CREATE DATABASE {lake_format}")
-            sql.run(f"CREATE TABLE {table} ({data.columns}) WITH ('bucket.num' = '{BUCKETS}')")
-            subprocess.run([*load[:2], table, *load[3:]], check=True, capture_output=True)
-            sql.run(f"ALTER TABLE {table} SET ({lake}, 'table.datalake.freshness' = '1s')")
+            sql.run(f"ALTER TABLE {lake_format}.lineitem SET ({lake}, 'table.datalake.freshness' = '1s')")
             wait_until_tiered(server.address, (lake_format, "lineitem"), TIERING_TIMEOUT_S)
-            with FlightSql(server.flight_address, lake_format) as tiered:
-                trial.query_s[lake_format] = _time_queries(data, tiered.rows)
+            trial.query_s[lake_format] = query_in(lake_format)
         return trial
 
 
@@ -89,7 +99,7 @@ def _of_duckdb(data: Lineitem, plan: Plan) -> SqlTrial:
     trial = SqlTrial(_seconds(lambda: data.duck.execute(copy)))
     if QUERY in plan.workloads:
         seconds = _time_queries(data, lambda text: data.duck.sql(text).fetchall())
-        trial.query_s.update(dict.fromkeys([HOT, *plan.lake_formats], seconds))
+        trial.query_s.update(dict.fromkeys([*HOT_PLACES, *plan.lake_formats], seconds))
     return trial
 
 

@@ -124,8 +124,8 @@ def test_both_sides_tier_the_same_rows_to_both_formats(tmp_path):
 
 def test_weir_and_duckdb_load_and_query_the_same_rows(tmp_path):
     rows, (weir, duckdb) = tiny_run(tmp_path, "sql", "--servers=weir", "--lake-formats=iceberg")
-    assert set(weir["query_s"]) == set(duckdb["query_s"]) == {"hot", "iceberg"}
-    assert len(rows) == 5 and all(cells[-1].startswith("0.5x ") for cells in rows.values())
+    assert set(weir["query_s"]) == set(duckdb["query_s"]) == {"hot", "hot, with LZ4", "iceberg"}
+    assert len(rows) == 7 and all(cells[-1].startswith("0.5x ") for cells in rows.values())
 
 
 def test_tiering_is_held_to_its_own_delays_and_to_a_share_of_flusss_cost():
