@@ -14,8 +14,11 @@ add_compile_definitions(NDEBUG)
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers -fno-omit-frame-pointer)
 # GCC cannot follow a value through a Result or an optional, and warns of reads that never happen.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+# It takes a source for a header when a unit includes it, and warns of its unnamed namespace.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
 include(cmake/dependencies.cmake)
+include(cmake/units.cmake)
 include(cmake/libraries.cmake)
 enable_testing()
 

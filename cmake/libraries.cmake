@@ -12,14 +12,16 @@ macro(weir_row)
   list(APPEND WEIR_ROWS_ABOVE ${ARGN})
 endmacro()
 
-# weir_library(NAME [USES folder...] [PUBLIC target...] [PRIVATE target...] [TEST target...])
+# weir_library(NAME [USES folder...] [PUBLIC target...] [PRIVATE target...] [TEST target...] [ALONE file...])
 #
 # Makes up to three targets from the calling folder:
 #   weir_NAME          every .cc file but main.cc and those below
 #   weir_NAME_testing  the files under testing/: fakes and fixtures, which lower layers' tests may use too
 #   NAME_test          every *_test.cc, as one GoogleTest program
+#
+# A file named in ALONE is kept out of the units, for its own flags or macros, or so that a program can leave it out.
 function(weir_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PUBLIC;PRIVATE;TEST")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PUBLIC;PRIVATE;TEST;ALONE")
   foreach(used IN LISTS arg_USES)
     if(NOT used IN_LIST WEIR_ROWS_ABOVE)
       message(FATAL_ERROR "${name} may not use ${used}, which is not in a row above it")
@@ -37,6 +39,11 @@ function(weir_library name)
   list(FILTER fixtures INCLUDE REGEX "/weir/${name}/testing/")
   list(REMOVE_ITEM fixtures ${tests} "")
   list(REMOVE_ITEM sources ${tests} ${fixtures} ${CMAKE_CURRENT_SOURCE_DIR}/main.cc)
+  list(TRANSFORM arg_ALONE PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  list(REMOVE_ITEM sources ${arg_ALONE} "")
+  foreach(kind IN ITEMS sources tests fixtures)
+    weir_units(${kind} ${kind} ${${kind}})
+  endforeach()
 
   string(JOIN "|" allowed ${name} ${WEIR_ROWS_ABOVE})
   add_custom_command(
@@ -48,7 +55,7 @@ function(weir_library name)
     COMMENT "Checking the includes of ${name}"
     VERBATIM)
 
-  add_library(weir_${name} STATIC ${sources} layers.checked)
+  add_library(weir_${name} STATIC ${sources} ${arg_ALONE} layers.checked)
   target_include_directories(weir_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(weir_${name} PUBLIC ${used_libraries} ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 

@@ -4,7 +4,6 @@ A changed copy of one file is compiled with that file's flags and linked ahead o
 """
 
 import argparse
-import json
 import re
 import shlex
 import subprocess
@@ -12,6 +11,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from tools.compile_commands import compilations
 from tools.project import ROOT, build, build_folder
 
 
@@ -57,23 +57,24 @@ def relink(mutation: Mutation, target: str, folder: Path, sources: Path, built: 
     original = sources / mutation.source
     copy, program = folder.resolve() / original.name, folder.resolve() / target
     copy.write_text(mutation.apply(original.read_text()))
-    compiling = _compile_command(original, built)
+    compilation = compilations(built, sources).get(original.resolve())
+    if compilation is None:
+        raise MutationError(f"{built} does not compile {original}")
+    compiling = compilation.command
     linking = _link_command(target, built, replaced=compiling[compiling.index("-o") + 1])
 
     mutated = copy.with_suffix(".o")
+    if compilation.file.resolve() != original.resolve():
+        included = f'"{original.relative_to(sources / "src")}"'
+        unit = compilation.file.read_text().replace(included, f'"{copy}"')
+        copy = copy.with_name(compilation.file.name)
+        copy.write_text(unit)
     compiling[compiling.index("-c") + 1] = str(copy)
     compiling[compiling.index("-o") + 1] = str(mutated)
     subprocess.run([*compiling, "-w", f"-iquote{original.parent}"], cwd=built, check=True)
     linking[linking.index("-o") + 1] = str(program)
     subprocess.run([linking[0], mutated, *linking[1:]], cwd=built, check=True)
     return program
-
-
-def _compile_command(source: Path, built: Path) -> list[str]:
-    for entry in json.loads((built / "compile_commands.json").read_text()):
-        if Path(entry["file"]).resolve() == source.resolve():
-            return shlex.split(entry["command"])
-    raise MutationError(f"{built} does not compile {source}")
 
 
 def _link_command(target: str, built: Path, replaced: str) -> list[str]:

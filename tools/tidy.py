@@ -8,7 +8,6 @@ clang-tidy itself are covered by the flags, which name the toolchain's folder an
 import hashlib
 import json
 import re
-import shlex
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
@@ -16,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from tools.compile_commands import compilations
 from tools.project import CORES, ROOT, build, build_folder, cache
 
 INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
@@ -42,21 +42,21 @@ class Unit:
         return [folder for folder in map(Path, folders) if folder.is_relative_to(root)]
 
 
-def parse_unit(entry: dict[str, str]) -> Unit:
-    compiler, *arguments = shlex.split(entry["command"])
+def parse_unit(source: Path, command: Sequence[str]) -> Unit:
+    compiler, *arguments = command
     words, flags = iter(arguments), []
     for word in words:
         if word in ("-o", "-c"):
             next(words)
         else:
             flags.append(word + next(words) if word in INCLUDE_FLAGS else word)
-    return Unit(Path(entry["file"]), compiler, (*flags, *EXTRA_FLAGS))
+    return Unit(source, compiler, (*flags, *EXTRA_FLAGS))
 
 
 def units_of(sources: Iterable[Path]) -> list[Unit]:
     """A source that the release build leaves out, such as a fuzz target, gets the flags of all the others."""
-    database = json.loads((build_folder("release") / "compile_commands.json").read_text())
-    known = {unit.source: unit for unit in map(parse_unit, database) if unit.source.suffix == ".cc"}
+    compiled = compilations(build_folder("release"), ROOT).items()
+    known = {source: parse_unit(source, how.command) for source, how in compiled if source.suffix == ".cc"}
     compiler = next(iter(known.values())).compiler
     all_flags = tuple(sorted({flag for unit in known.values() for flag in unit.flags}))
     return [known.get(source) or Unit(source, compiler, all_flags) for source in sources]

@@ -24,7 +24,7 @@ def checkout(root):
 def fingerprint(root, flags=""):
     source = root / "src/weir/a.cc"
     command = f"g++ -I{root}/src -isystem {root}/build {flags} -o a.o -c {source}"
-    return tidy.fingerprint(tidy.parse_unit({"file": str(source), "command": command}), root)
+    return tidy.fingerprint(tidy.parse_unit(source, command.split()), root)
 
 
 def test_two_checkouts_share_a_result(tmp_path):

@@ -5,8 +5,6 @@
 namespace weir {
 namespace {
 
-bool IsAlive(const Catalog& catalog, NodeId node) { return catalog.nodes().contains(node); }
-
 // Whether it is alive, and no operator has said that it is going away.
 bool IsWilling(const Catalog& catalog, NodeId node) {
   const Member* member = catalog.FindMember(node);

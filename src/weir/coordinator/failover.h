@@ -8,6 +8,8 @@
 
 namespace weir {
 
+inline bool IsAlive(const Catalog& catalog, NodeId node) { return catalog.nodes().contains(node); }
+
 // How many replicas must hold a write for it to be committed.
 int32_t MinInSync(const Catalog& catalog, const CoordinatorOptions& options, const BucketPlacement& bucket);
 

@@ -31,8 +31,6 @@ Nodes Except(Nodes nodes, const Nodes& unwanted) {
   return nodes;
 }
 
-bool IsAlive(const Catalog& catalog, NodeId node) { return catalog.nodes().contains(node); }
-
 bool IsInSync(const Catalog& catalog, const BucketPlacement& bucket, NodeId node) {
   return IsAlive(catalog, node) && Contains(bucket.isr, node);
 }

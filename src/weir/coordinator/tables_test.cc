@@ -7,7 +7,6 @@ namespace {
 
 constexpr ErrorCode kBadAlter = ErrorCode::kInvalidAlterTable;
 
-const TablePath path = TableSpec().path;
 const TableSpec log_table = {.columns = "id INT, name STRING"};
 const TableSpec keyed_table = {.columns = "id INT, name STRING", .primary_key = {"id"}};
 
@@ -17,16 +16,16 @@ TableSpec With(TableSpec spec, Properties properties, std::optional<int32_t> buc
   return spec;
 }
 
-Status Alter(TestNode& node, const TableChanges& changes) {
-  return node.coordinator->Change(AlterTable, path, changes);
+Status TryAlter(TestNode& node, const TableChanges& changes) {
+  return node.coordinator->Change(AlterTable, TableSpec().path, changes);
 }
 
 Status Set(TestNode& node, const std::string& key, const std::optional<std::string>& value) {
-  return Alter(node, {.properties = {{key, value}}});
+  return TryAlter(node, {.properties = {{key, value}}});
 }
 
 Status Add(TestNode& node, std::string_view column, const std::optional<AggregateSpec>& aggregate = {}) {
-  return Alter(node, {.added_columns = {{MakeSchema(column).columns[0], aggregate}}});
+  return TryAlter(node, {.added_columns = {{MakeSchema(column).columns[0], aggregate}}});
 }
 
 TEST(Databases, AlteringChangesPropertiesCommentAndTimeOnlyIfSomethingDiffers) {
@@ -111,8 +110,8 @@ TEST(AlterTable, OptionsAndCustomPropertiesCanBeSetAndReset) {
   TestNode node;
   Must(node.Create(log_table));
   node.clock.Advance(Milliseconds(5));
-  Must(Alter(node,
-             {.properties = {{"table.log.ttl", "1h"}, {"table.datalake.auto-compaction", "true"}, {"team", "north"}}}));
+  Must(TryAlter(
+      node, {.properties = {{"table.log.ttl", "1h"}, {"table.datalake.auto-compaction", "true"}, {"team", "north"}}}));
   EXPECT_EQ(node.Table().info->options.log_ttl, std::chrono::hours(1));
   EXPECT_EQ(node.Table().info->descriptor.custom_properties, (Properties{{"team", "north"}}));
   EXPECT_EQ(node.Table().info->modified, node.clock.Now());
@@ -153,8 +152,8 @@ TEST(AlterTable, ABadChangeIsRefusedAndChangesNothing) {
   EXPECT_TRUE(Fails(Add(node, "n INT NOT NULL"), ErrorCode::kInvalidArgument, "nullable"));
   EXPECT_TRUE(Fails(Add(node, "__bucket INT"), ErrorCode::kInvalidTable, "reserved"));
   EXPECT_TRUE(Fails(Add(node, "n INT", AggregateSpec{"sum"}), ErrorCode::kInvalidConfig));
-  EXPECT_TRUE(Fails(Alter(node, {.properties = {{"a", "b"}}, .added_columns = {{{"n"}}}}), kBadAlter, "not both"));
-  EXPECT_TRUE(Fails(Alter(node, {.bucket_count = 2}), kBadAlter, "new partitions"));
+  EXPECT_TRUE(Fails(TryAlter(node, {.properties = {{"a", "b"}}, .added_columns = {{{"n"}}}}), kBadAlter, "not both"));
+  EXPECT_TRUE(Fails(TryAlter(node, {.bucket_count = 2}), kBadAlter, "new partitions"));
   EXPECT_EQ(node.coordinator->catalog(), before);
 }
 
@@ -164,7 +163,7 @@ TEST(AlterTable, ARowTtlCanChangeButNotComeOrGo) {
   Must(Set(node, "table.kv.ttl", "2d"));
   EXPECT_EQ(node.Table().info->options.kv_ttl, std::chrono::days(2));
   EXPECT_TRUE(Fails(Set(node, "table.kv.ttl", {}), kBadAlter, "added or removed"));
-  Must(node.coordinator->Change(DropTable, path));
+  Must(node.coordinator->Change(DropTable, TableSpec().path));
   Must(node.Create(keyed_table));
   EXPECT_TRUE(Fails(Set(node, "table.kv.ttl", "1d"), kBadAlter, "added or removed"));
 }

@@ -11,7 +11,7 @@
 namespace weir {
 namespace {
 
-constexpr WriterId kWriter{7};
+constexpr WriterId kAppender{7};
 constexpr LogOptions kOptions{.segment_bytes = 1000, .index_interval_bytes = 300};
 constexpr int32_t kBatches = 12;
 
@@ -31,7 +31,7 @@ class SurgeryTest : public ::testing::Test {
   void Append(Log& log, int32_t sequence) {
     const std::string text(250, 'x');
     std::string bytes = BuildLogBatch(*table, std::vector<OwnedRow>{{Text(text)}});
-    RestampLogBatch(bytes, kWriter, sequence);
+    RestampLogBatch(bytes, kAppender, sequence);
     const CheckedBatch batch{Must(LogBatchHeader::Parse(bytes)), ShareCopy(bytes)};
     Must(loop.Await(log.Append(batch, log.CommitTimeAt(loop.clock().Now()))));
   }
@@ -42,8 +42,8 @@ class SurgeryTest : public ::testing::Test {
     ASSERT_EQ(log->end(), end);
     EXPECT_FALSE(log->lost_data());
     const auto sequence = static_cast<int32_t>(end.value);
-    EXPECT_EQ(Must(log->CheckSequence(kWriter, sequence)), std::nullopt);
-    EXPECT_TRUE(Fails(log->CheckSequence(kWriter, sequence + 1), ErrorCode::kOutOfOrderSequence));
+    EXPECT_EQ(Must(log->CheckSequence(kAppender, sequence)), std::nullopt);
+    EXPECT_TRUE(Fails(log->CheckSequence(kAppender, sequence + 1), ErrorCode::kOutOfOrderSequence));
     Append(*log, sequence);
     EXPECT_EQ(Open(disk)->end(), end + 1);
     EXPECT_TRUE(ScrubLog(disk, "/t/log", [](size_t) { return true; }).empty());
@@ -78,7 +78,7 @@ TEST_F(SurgeryTest, ACutAtAnyOffsetRewindsTheLogAndItsWriters) {
 
 TEST_F(SurgeryTest, ABatchJustBeforeTheCutIsStillKnownAsARepeat) {
   Must(CutLog(files, "/t/log", Offset(10), kOptions.index_interval_bytes));
-  EXPECT_EQ(Must(Open(files)->CheckSequence(kWriter, 9)), (OffsetRange{Offset(9), Offset(10)}));
+  EXPECT_EQ(Must(Open(files)->CheckSequence(kAppender, 9)), (OffsetRange{Offset(9), Offset(10)}));
 }
 
 TEST_F(SurgeryTest, APowerCutDuringACutLeavesAPrefixThatReachesIt) {

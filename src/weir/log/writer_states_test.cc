@@ -5,11 +5,11 @@
 namespace weir {
 namespace {
 
-constexpr WriterId kWriter{7};
+constexpr WriterId kKnown{7};
 
 // Each batch takes one offset, which is its sequence.
 LogBatchHeader BatchOf(int32_t sequence) {
-  return {.base_offset = Offset(sequence), .writer = kWriter, .sequence = sequence};
+  return {.base_offset = Offset(sequence), .writer = kKnown, .sequence = sequence};
 }
 
 WriterStates AfterBatches(int32_t count) {
@@ -19,7 +19,7 @@ WriterStates AfterBatches(int32_t count) {
 }
 
 bool IsDue(const WriterStates& states, int32_t sequence) {
-  const auto checked = states.Check(kWriter, sequence);
+  const auto checked = states.Check(kKnown, sequence);
   return checked.ok() && !*checked;
 }
 
@@ -38,7 +38,7 @@ TEST(WriterStates, ThatHoldsAfterTheLeaderHasCutAllThatItRemembered) {
     if (sequence >= 3) batch.base_offset = Offset(100 + sequence);
     states.Record(batch);
   }
-  states.Unrecord({.base_offset = Offset(103), .writer = kWriter, .sequence = 3});
+  states.Unrecord({.base_offset = Offset(103), .writer = kKnown, .sequence = 3});
   EXPECT_TRUE(IsDue(states, 3));
   EXPECT_TRUE(IsDue(states.Before(Offset(50)), 3));
 }

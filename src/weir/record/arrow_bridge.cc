@@ -117,9 +117,9 @@ std::shared_ptr<arrow::RecordBatch> WrapRows(const CellType& type, const ArrowCo
   return arrow::RecordBatch::Make(schema, rows.length, WrapChildren(type, rows, schema->fields(), owner));
 }
 
-class RowReader final : public ArrowRowReader {
+class ColumnsReader final : public ArrowRowReader {
  public:
-  RowReader(std::shared_ptr<arrow::RecordBatch> batch, std::span<const Field> columns)
+  ColumnsReader(std::shared_ptr<arrow::RecordBatch> batch, std::span<const Field> columns)
       : batch_(std::move(batch)),
         type_(CellType::OfRow(columns)),
         rows_(ColumnViewer(shifted_).ViewRows(type_, *batch_)) {}
@@ -194,7 +194,7 @@ Result<ArrowChanges> DecodeLogBatch(const SharedBytes& batch, LogFormat format, 
 
 std::unique_ptr<ArrowRowReader> ArrowRowReader::Make(std::shared_ptr<arrow::RecordBatch> rows,
                                                      std::span<const Field> columns) {
-  return std::make_unique<RowReader>(std::move(rows), columns);
+  return std::make_unique<ColumnsReader>(std::move(rows), columns);
 }
 
 std::unique_ptr<ArrowRowWriter> ArrowRowWriter::Make(std::span<const Field> columns) {

@@ -64,10 +64,10 @@ const Table& NumberAndText() {
   static const Table table = ArrowTable("n INT NOT NULL, s STRING");
   return table;
 }
-std::string Sample() { return Repeated(NumberAndText(), {Int(1), Text("abc")}); }
+std::string SoundBatch() { return Repeated(NumberAndText(), {Int(1), Text("abc")}); }
 
 TEST(BatchChecker, GoodBatchesAtAnyAlignmentShareTheBytesOfTheRequest) {
-  const std::string batch = Sample();
+  const std::string batch = SoundBatch();
   for (size_t shift = 0; shift < 8; ++shift) {
     const SharedBytes request = ShareCopy(std::string(shift, 'x').append(batch).append(batch));
     const auto checked =
@@ -79,28 +79,30 @@ TEST(BatchChecker, GoodBatchesAtAnyAlignmentShareTheBytesOfTheRequest) {
 }
 
 TEST(BatchChecker, DamageOnTheWayIsWorthRetrying) {
-  std::string flipped = Sample();
+  std::string flipped = SoundBatch();
   flipped.back() ^= 1;
-  EXPECT_TRUE(Fails(Check(NumberAndText(), Sample() + flipped), ErrorCode::kCorruptRecord, "CRC"));
-  EXPECT_TRUE(Fails(Check(NumberAndText(), Sample() + Sample().substr(0, 99)), ErrorCode::kCorruptRecord, "cut short"));
-  EXPECT_TRUE(Fails(Check(NumberAndText(), Sample() + "x"), ErrorCode::kCorruptRecord, "cut short"));
+  EXPECT_TRUE(Fails(Check(NumberAndText(), SoundBatch() + flipped), ErrorCode::kCorruptRecord, "CRC"));
+  EXPECT_TRUE(
+      Fails(Check(NumberAndText(), SoundBatch() + SoundBatch().substr(0, 99)), ErrorCode::kCorruptRecord, "cut short"));
+  EXPECT_TRUE(Fails(Check(NumberAndText(), SoundBatch() + "x"), ErrorCode::kCorruptRecord, "cut short"));
 }
 
 TEST(BatchChecker, AWrongHeaderIsRefused) {
   EXPECT_TRUE(Fails(Check(NumberAndText(), ""), kFinal, "no log batch"));
-  EXPECT_TRUE(Fails(Check(NumberAndText(), With<int16_t>(Sample(), kSchemaIdAt, 2)), ErrorCode::kSchemaNotExist));
-  EXPECT_TRUE(Fails(Check(NumberAndText(), With<int8_t>(Sample(), kMagicAt, 2)), kFinal, "magic 2"));
-  EXPECT_TRUE(Fails(Check(NumberAndText(), With<int32_t>(Sample(), kLastOffsetDeltaAt, 5)), kFinal, "offset delta"));
-  EXPECT_TRUE(Fails(Check(NumberAndText(), With<int32_t>(Sample(), kCountAt, -1)), kFinal, "-1 records"));
+  EXPECT_TRUE(Fails(Check(NumberAndText(), With<int16_t>(SoundBatch(), kSchemaIdAt, 2)), ErrorCode::kSchemaNotExist));
+  EXPECT_TRUE(Fails(Check(NumberAndText(), With<int8_t>(SoundBatch(), kMagicAt, 2)), kFinal, "magic 2"));
+  EXPECT_TRUE(
+      Fails(Check(NumberAndText(), With<int32_t>(SoundBatch(), kLastOffsetDeltaAt, 5)), kFinal, "offset delta"));
+  EXPECT_TRUE(Fails(Check(NumberAndText(), With<int32_t>(SoundBatch(), kCountAt, -1)), kFinal, "-1 records"));
 }
 
 TEST(BatchChecker, ABatchIsJudgedByItsOwnSchema) {
   const Table wider = WithColumns(*NumberAndText(), "more INT");
-  EXPECT_TRUE(IsOk(Check(wider, Sample())));
-  EXPECT_TRUE(Fails(Check(wider, With<int16_t>(Sample(), kSchemaIdAt, 2)), kFinal, "'more' is missing"));
-  EXPECT_TRUE(Fails(Check(ArrowTable("n INT"), Sample()), kFinal, "more columns"));
-  EXPECT_TRUE(Fails(Check(ArrowTable("n BIGINT, s STRING"), Sample()), kFinal, "too short"));
-  EXPECT_TRUE(Fails(Check(ArrowTable("n SMALLINT, s STRING"), Sample()), kFinal, "too long"));
+  EXPECT_TRUE(IsOk(Check(wider, SoundBatch())));
+  EXPECT_TRUE(Fails(Check(wider, With<int16_t>(SoundBatch(), kSchemaIdAt, 2)), kFinal, "'more' is missing"));
+  EXPECT_TRUE(Fails(Check(ArrowTable("n INT"), SoundBatch()), kFinal, "more columns"));
+  EXPECT_TRUE(Fails(Check(ArrowTable("n BIGINT, s STRING"), SoundBatch()), kFinal, "too short"));
+  EXPECT_TRUE(Fails(Check(ArrowTable("n SMALLINT, s STRING"), SoundBatch()), kFinal, "too long"));
 }
 
 TEST(BatchChecker, MetadataThatDoesNotFitIsRefused) {
@@ -124,16 +126,16 @@ TEST(BatchChecker, MetadataThatDoesNotFitIsRefused) {
       {[](auto& m) { m.codec = Codec::kZstd; }, "not compressed"},
   };
   for (const auto& [change, words] : cases) {
-    EXPECT_TRUE(Fails(Check(NumberAndText(), WithMessage(Sample(), change)), kFinal, words)) << words;
+    EXPECT_TRUE(Fails(Check(NumberAndText(), WithMessage(SoundBatch(), change)), kFinal, words)) << words;
   }
 }
 
 TEST(BatchChecker, WhatIsNotOneArrowMessageIsRefused) {
   constexpr size_t kMessageAt = LogBatchHeader::kBytes;
-  EXPECT_TRUE(Fails(Check(NumberAndText(), With<int32_t>(Sample(), kMessageAt, 0)), kFinal, "does not start"));
-  EXPECT_TRUE(Fails(Check(NumberAndText(), With<int32_t>(Sample(), kMessageAt + 4, 1 << 20)), kFinal, "cut short"));
-  EXPECT_TRUE(Fails(Check(NumberAndText(), With<int32_t>(Sample(), kMessageAt + 8, 1 << 20)), kFinal, "malformed"));
-  EXPECT_TRUE(Fails(Check(NumberAndText(), With<char>(Sample() + "trailing", 0, 0)), kFinal, "does not end"));
+  EXPECT_TRUE(Fails(Check(NumberAndText(), With<int32_t>(SoundBatch(), kMessageAt, 0)), kFinal, "does not start"));
+  EXPECT_TRUE(Fails(Check(NumberAndText(), With<int32_t>(SoundBatch(), kMessageAt + 4, 1 << 20)), kFinal, "cut short"));
+  EXPECT_TRUE(Fails(Check(NumberAndText(), With<int32_t>(SoundBatch(), kMessageAt + 8, 1 << 20)), kFinal, "malformed"));
+  EXPECT_TRUE(Fails(Check(NumberAndText(), With<char>(SoundBatch() + "trailing", 0, 0)), kFinal, "does not end"));
 }
 
 TEST(BatchChecker, AnUnknownChangeTypeIsRefused) {

@@ -6,12 +6,12 @@ namespace weir {
 namespace {
 
 // Where the fields of a KV batch lie. Both kinds of batch start with their length, less its own bytes, and a magic.
-constexpr size_t kMagicAt = 4;
-constexpr size_t kCrcAt = 5;
-constexpr size_t kSchemaIdAt = 9;
-constexpr size_t kWriterAt = 12;
-constexpr size_t kSequenceAt = 20;
-constexpr size_t kCountAt = 24;
+constexpr size_t kKvMagicAt = 4;
+constexpr size_t kKvCrcAt = 5;
+constexpr size_t kKvSchemaIdAt = 9;
+constexpr size_t kKvWriterAt = 12;
+constexpr size_t kKvSequenceAt = 20;
+constexpr size_t kKvCountAt = 24;
 constexpr size_t kHeaderBytes = 28;
 
 constexpr size_t kValueCountAt = 5;
@@ -26,7 +26,7 @@ Status CheckFrame(std::string_view kind, std::string_view batch, size_t header_b
   if (const size_t declared = kLengthBytes + Load<uint32_t>(batch.data()); declared != batch.size()) {
     return Error(ErrorCode::kCorruptRecord, "a {} batch has {} bytes but says {}", kind, batch.size(), declared);
   }
-  if (const auto magic = Load<uint8_t>(&batch[kMagicAt]); magic != 0) {
+  if (const auto magic = Load<uint8_t>(&batch[kKvMagicAt]); magic != 0) {
     return Error(ErrorCode::kUnsupportedVersion, "a {} batch has the unknown magic {}", kind, magic);
   }
   return {};
@@ -55,13 +55,13 @@ bool ParseRecord(std::string_view bytes, KvRecord& record) {
 
 Result<KvBatch> KvBatch::Parse(std::string_view bytes) {
   WEIR_RETURN_IF_ERROR(CheckFrame("KV", bytes, kHeaderBytes));
-  if (Load<uint32_t>(&bytes[kCrcAt]) != Crc32c(bytes.substr(kSchemaIdAt))) {
+  if (Load<uint32_t>(&bytes[kKvCrcAt]) != Crc32c(bytes.substr(kKvSchemaIdAt))) {
     return Error(ErrorCode::kCorruptRecord, "a KV batch does not match its CRC");
   }
-  KvBatch batch{.schema_id = SchemaId(Load<int16_t>(&bytes[kSchemaIdAt])),
-                .writer = WriterId(Load<int64_t>(&bytes[kWriterAt])),
-                .sequence = Load<int32_t>(&bytes[kSequenceAt])};
-  const auto count = Load<uint32_t>(&bytes[kCountAt]);
+  KvBatch batch{.schema_id = SchemaId(Load<int16_t>(&bytes[kKvSchemaIdAt])),
+                .writer = WriterId(Load<int64_t>(&bytes[kKvWriterAt])),
+                .sequence = Load<int32_t>(&bytes[kKvSequenceAt])};
+  const auto count = Load<uint32_t>(&bytes[kKvCountAt]);
   if (!ParsePieces(bytes.substr(kHeaderBytes), count, batch.records, ParseRecord)) {
     return Error(ErrorCode::kInvalidArgument, "a KV batch does not hold the {} records that it says", count);
   }
@@ -81,8 +81,8 @@ void KvBatchBuilder::Add(KvRecord record) {
 Buffer KvBatchBuilder::Finish(WriterId writer, int32_t sequence) {
   Buffer batch = std::move(bytes_);
   Store<uint32_t>(batch.data(), batch.size() - kLengthBytes);
-  Store<int16_t>(batch.data() + kSchemaIdAt, schema_id_.value);
-  Store(batch.data() + kCountAt, count_);
+  Store<int16_t>(batch.data() + kKvSchemaIdAt, schema_id_.value);
+  Store(batch.data() + kKvCountAt, count_);
   RestampKvBatch(batch.span(), writer, sequence);
   *this = KvBatchBuilder(schema_id_);
   return batch;
@@ -90,9 +90,9 @@ Buffer KvBatchBuilder::Finish(WriterId writer, int32_t sequence) {
 
 void RestampKvBatch(std::span<char> batch, WriterId writer, int32_t sequence) {
   WEIR_CHECK(batch.size() >= kHeaderBytes);
-  Store(&batch[kWriterAt], writer.value);
-  Store(&batch[kSequenceAt], sequence);
-  Store(&batch[kCrcAt], Crc32c({&batch[kSchemaIdAt], batch.size() - kSchemaIdAt}));
+  Store(&batch[kKvWriterAt], writer.value);
+  Store(&batch[kKvSequenceAt], sequence);
+  Store(&batch[kKvCrcAt], Crc32c({&batch[kKvSchemaIdAt], batch.size() - kKvSchemaIdAt}));
 }
 
 Result<KvValue> KvValue::Parse(std::string_view value) {

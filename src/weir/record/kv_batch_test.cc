@@ -6,7 +6,7 @@
 namespace weir {
 namespace {
 
-constexpr size_t kCountAt = 24;
+constexpr size_t kKvCountAt = 24;
 
 std::string TwoRecords() {
   KvBatchBuilder builder(SchemaId(3));
@@ -49,7 +49,7 @@ TEST(KvBatch, NoByteCanChangeOrGoUnnoticed) {
 TEST(KvBatch, AWrongCountUnderAGoodCrcIsNotWorthRetrying) {
   for (const int32_t count : {-1, 1, 3, INT32_MAX}) {
     std::string bytes = TwoRecords();
-    Store(&bytes[kCountAt], count);
+    Store(&bytes[kKvCountAt], count);
     RestampKvBatch(bytes, WriterId(9), 0);
     EXPECT_TRUE(Fails(KvBatch::Parse(bytes), ErrorCode::kInvalidArgument, "records")) << count;
   }

@@ -8,7 +8,7 @@
 namespace weir {
 namespace {
 
-constexpr const char* kCodecs[] = {"NONE", "ZSTD", "LZ4_FRAME"};
+constexpr const char* kCodecNames[] = {"NONE", "ZSTD", "LZ4_FRAME"};
 
 // Null where `all` is too short.
 template <typename T>
@@ -24,12 +24,12 @@ TEST(Projection, RandomColumnsHaveTheirValuesAndThoseAddedLaterAreNull) {
     RandomRows random(seed);
     TableSpec spec{.columns = "id INT, " + random.Columns(1 + seed % 6, /*depth=*/3)};
     if (seed % 2 == 0) spec.primary_key = {"id"};
-    spec.properties["table.log.arrow.compression.type"] = kCodecs[seed % 3];
+    spec.properties["table.log.arrow.compression.type"] = kCodecNames[seed % 3];
     const auto writers_table = MakeTable(spec);
     std::vector<OwnedRow> rows = random.RowsOf(writers_table->schema().columns, random.Below(90));
     const std::string batch = BuildLogBatch(*writers_table, rows);
 
-    spec.properties["table.log.arrow.compression.type"] = kCodecs[random.Below(3)];
+    spec.properties["table.log.arrow.compression.type"] = kCodecNames[random.Below(3)];
     const auto table = WithColumns(*MakeTable(spec), fmt::format("x ROW<{}>, y STRING", random.Columns(3, 2)));
     std::vector<int32_t> columns;
     for (size_t i = 0; i < table->schema().columns.size(); ++i) {

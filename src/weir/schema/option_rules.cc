@@ -14,7 +14,7 @@ namespace {
 
 using enum TypeKind;
 
-constexpr ErrorCode kInvalid = ErrorCode::kInvalidConfig;
+constexpr ErrorCode kBadOption = ErrorCode::kInvalidConfig;
 
 constexpr TypeKind kVersionTypes[] = {kInt, kBigInt, kTimestamp, kTimestampLtz};
 constexpr TypeKind kTtlTimeTypes[] = {kBigInt, kTimestamp, kTimestampLtz};
@@ -25,11 +25,11 @@ constexpr TypeKind kStatisticsTypes[] = {kBoolean, kTinyInt, kSmallInt, kInt,  k
 Status CheckColumnType(const Schema& schema, std::string_view user, std::string_view name,
                        std::span<const TypeKind> types) {
   const std::optional<int32_t> position = schema.FindColumn(name);
-  if (!position) return Error(kInvalid, "'{}' names the column '{}', which is not in the schema", user, name);
+  if (!position) return Error(kBadOption, "'{}' names the column '{}', which is not in the schema", user, name);
   const DataType& type = schema.columns[*position].type;
   if (types.empty() || std::ranges::count(types, type.kind) > 0) return {};
-  return Error(kInvalid, "'{}' takes {}, and the column '{}' is {}", user, fmt::to_string(fmt::join(types, ", ")), name,
-               type);
+  return Error(kBadOption, "'{}' takes {}, and the column '{}' is {}", user, fmt::to_string(fmt::join(types, ", ")),
+               name, type);
 }
 
 Status CheckKindOfTable(const TableInfo& table) {
@@ -37,10 +37,10 @@ Status CheckKindOfTable(const TableInfo& table) {
   for (const auto& [key, value] : properties) WEIR_RETURN_IF_ERROR(CheckOptionExists(key));
   if (table.has_primary_key()) {
     if (!properties.contains(option::kStatisticsColumns)) return {};
-    return Error(kInvalid, "'{}' is only for tables with no primary key", option::kStatisticsColumns);
+    return Error(kBadOption, "'{}' is only for tables with no primary key", option::kStatisticsColumns);
   }
   for (const std::string_view key : {option::kMergeEngine, option::kDeleteBehavior, option::kKvTtl}) {
-    if (properties.contains(key)) return Error(kInvalid, "'{}' is only for tables with a primary key", key);
+    if (properties.contains(key)) return Error(kBadOption, "'{}' is only for tables with a primary key", key);
   }
   return {};
 }
@@ -49,10 +49,10 @@ Status CheckLog(const TableInfo& table) {
   const TableOptions& options = table.options;
   if (table.has_primary_key() && options.kv_format == RowFormat::kCompacted &&
       options.log_format == LogFormat::kIndexed) {
-    return Error(kInvalid, "'{}' must be ARROW or COMPACTED when the KV format is COMPACTED", option::kLogFormat);
+    return Error(kBadOption, "'{}' must be ARROW or COMPACTED when the KV format is COMPACTED", option::kLogFormat);
   }
   if (options.log_ttl && options.log_local_ttl > options.log_ttl) {
-    return Error(kInvalid, "'{}' cannot be longer than '{}'", option::kLogLocalTtl, option::kLogTtl);
+    return Error(kBadOption, "'{}' cannot be longer than '{}'", option::kLogLocalTtl, option::kLogTtl);
   }
   return {};
 }
@@ -60,7 +60,7 @@ Status CheckLog(const TableInfo& table) {
 Status CheckStatistics(const TableInfo& table) {
   const std::vector<std::string>& names = table.options.statistics_columns;
   if (names.empty() && table.descriptor.properties.contains(option::kStatisticsColumns)) {
-    return Error(kInvalid, "'{}' must be '*' or a list of columns", option::kStatisticsColumns);
+    return Error(kBadOption, "'{}' must be '*' or a list of columns", option::kStatisticsColumns);
   }
   if (names.size() == 1 && names.front() == "*") return {};
   for (const std::string& name : names) {
@@ -72,11 +72,11 @@ Status CheckStatistics(const TableInfo& table) {
 Status CheckRowTtl(const TableInfo& table) {
   const TableOptions& options = table.options;
   if (options.kv_value_layout_version != (options.kv_ttl ? 2 : 1)) {
-    return Error(kInvalid, "'{}' must be 2 with '{}' and 1 without: leave it unset", option::kKvValueLayoutVersion,
+    return Error(kBadOption, "'{}' must be 2 with '{}' and 1 without: leave it unset", option::kKvValueLayoutVersion,
                  option::kKvTtl);
   }
   if (!options.kv_ttl_time_column) return {};
-  if (!options.kv_ttl) return Error(kInvalid, "'{}' needs '{}'", option::kKvTtlTimeColumn, option::kKvTtl);
+  if (!options.kv_ttl) return Error(kBadOption, "'{}' needs '{}'", option::kKvTtlTimeColumn, option::kKvTtl);
   return CheckColumnType(table.schema(), option::kKvTtlTimeColumn, *options.kv_ttl_time_column, kTtlTimeTypes);
 }
 
@@ -86,14 +86,15 @@ Status CheckAggregate(const Schema& schema, std::string_view column, const Aggre
   if (rule == rules.end()) {
     std::vector<std::string_view> names;
     for (const AggregateRule& known : rules) names.push_back(known.name);
-    return Error(kInvalid, "'{}', on the column '{}', is not an aggregate function: the nearest is '{}'",
+    return Error(kBadOption, "'{}', on the column '{}', is not an aggregate function: the nearest is '{}'",
                  aggregate.function, column, NearestName(aggregate.function, names));
   }
   for (const auto& [name, value] : aggregate.parameters) {
     if (std::ranges::count(rule->parameters, name) == 0) {
-      return Error(kInvalid, "'{}', on the column '{}', has no parameter '{}'", rule->name, column, name);
+      return Error(kBadOption, "'{}', on the column '{}', has no parameter '{}'", rule->name, column, name);
     }
-    if (value.empty()) return Error(kInvalid, "'{}', on the column '{}', has an empty '{}'", rule->name, column, name);
+    if (value.empty())
+      return Error(kBadOption, "'{}', on the column '{}', has an empty '{}'", rule->name, column, name);
   }
   return CheckColumnType(schema, rule->name, column, rule->types);
 }
@@ -106,21 +107,21 @@ Status CheckMergeEngine(const TableInfo& table) {
 
   for (const auto& [column, aggregate] : table.schema().aggregates) {
     if (!engine.uses_aggregates) {
-      return Error(kInvalid, "the column '{}' has an aggregate function, so '{}' must be aggregation", column,
+      return Error(kBadOption, "the column '{}' has an aggregate function, so '{}' must be aggregation", column,
                    option::kMergeEngine);
     }
     WEIR_RETURN_IF_ERROR(CheckAggregate(table.schema(), column, aggregate));
   }
   if (!engine.allows_deletes && options.delete_behavior == DeleteBehavior::kAllow) {
-    return Error(kInvalid, "'{}' must be IGNORE or DISABLE with the {} merge engine", option::kDeleteBehavior,
+    return Error(kBadOption, "'{}' must be IGNORE or DISABLE with the {} merge engine", option::kDeleteBehavior,
                  engine.name);
   }
   if (!engine.allows_wal_image && options.changelog_image == ChangelogImage::kWal) {
-    return Error(kInvalid, "'{}' must be FULL with the {} merge engine", option::kChangelogImage, engine.name);
+    return Error(kBadOption, "'{}' must be FULL with the {} merge engine", option::kChangelogImage, engine.name);
   }
   if (!engine.needs_version_column) return {};
   if (!options.version_column)
-    return Error(kInvalid, "the {} merge engine needs '{}'", engine.name, option::kVersionColumn);
+    return Error(kBadOption, "the {} merge engine needs '{}'", engine.name, option::kVersionColumn);
   return CheckColumnType(table.schema(), option::kVersionColumn, *options.version_column, kVersionTypes);
 }
 
@@ -129,7 +130,7 @@ Status CheckAutoPartition(const TableInfo& table) {
   constexpr std::string_view kDateFormat = "yyyy-MM-dd";
   const AutoPartitionOptions& options = table.options.auto_partition;
   if (!table.is_partitioned()) {
-    if (options.enabled) return Error(kInvalid, "'{}' needs a partition key", option::kAutoPartition);
+    if (options.enabled) return Error(kBadOption, "'{}' needs a partition key", option::kAutoPartition);
     return {};
   }
   // These options are checked even while they are unused, because they cannot be mended later.
@@ -155,7 +156,7 @@ Status CheckAutoPartition(const TableInfo& table) {
 
 Status CheckHistoricalPartition(const TableInfo& table) {
   if (!table.options.lake_historical_partition || table.options.lake_enabled) return {};
-  return Error(kInvalid, "'{}' needs '{}'", option::kLakeHistoricalPartition, option::kLakeEnabled);
+  return Error(kBadOption, "'{}' needs '{}'", option::kLakeHistoricalPartition, option::kLakeEnabled);
 }
 
 }  // namespace

@@ -8,13 +8,13 @@
 namespace weir::simulation {
 namespace {
 
-using Rows = std::map<std::string, std::string, std::less<>>;
+using Entries = std::map<std::string, std::string, std::less<>>;
 
 constexpr StoredFormat kFormat{"weir-rows", 1};
 
 class Cursor final : public StoreCursor {
  public:
-  explicit Cursor(Rows rows) : rows_(std::move(rows)) {}
+  explicit Cursor(Entries rows) : rows_(std::move(rows)) {}
 
   Result<bool> Visit(std::string_view first, absl::FunctionRef<bool(KeyValue)> visit) override {
     return std::any_of(rows_.lower_bound(first), rows_.end(),
@@ -22,7 +22,7 @@ class Cursor final : public StoreCursor {
   }
 
  private:
-  const Rows rows_;
+  const Entries rows_;
 };
 
 class Store final : public RocksStore {
@@ -56,7 +56,7 @@ class Store final : public RocksStore {
   bool IsBacklogged() override { return false; }
 
   Status Ingest(const WriteBuffer& changes, KvMark mark) override {
-    Rows rows = rows_;
+    Entries rows = rows_;
     for (const auto& [key, value] : changes.Sorted()) rows[std::string(key)] = value;
     std::erase_if(rows, [](const auto& row) { return row.second.empty(); });
     Buffer body;
@@ -83,7 +83,7 @@ class Store final : public RocksStore {
  private:
   FileSystem& files_;
   const std::string path_;
-  Rows rows_;
+  Entries rows_;
   KvMark mark_;
 };
 

@@ -10,12 +10,12 @@
 namespace weir {
 namespace {
 
-constexpr std::string_view kPrefix = "archive";
+constexpr std::string_view kHeadsPrefix = "archive";
 
-std::string KeyOf(const TableBucket& id) { return BucketFolder(std::string(kPrefix), id); }
+std::string KeyOf(const TableBucket& id) { return BucketFolder(std::string(kHeadsPrefix), id); }
 
 std::optional<TableBucket> ParseKey(std::string_view key) {
-  key.remove_prefix(kPrefix.size() + 1);
+  key.remove_prefix(kHeadsPrefix.size() + 1);
   const size_t slash = key.find('/');
   std::optional<TableBucket> id = ParseTableFolderName(key.substr(0, slash));
   return id && absl::SimpleAtoi(key.substr(slash + 1), &id->bucket.value) ? id : std::nullopt;
@@ -26,7 +26,7 @@ std::optional<TableBucket> ParseKey(std::string_view key) {
 Result<std::unique_ptr<Heads>> Heads::Open(MetaStore& store) {
   std::unique_ptr<Heads> heads(new Heads(store));
   const auto watcher = [self = heads.get()](const MetaEvent& event) { self->OnEvent(event); };
-  WEIR_ASSIGN_OR_RETURN(heads->watch_, store.Watch(fmt::format("{}/", kPrefix), watcher));
+  WEIR_ASSIGN_OR_RETURN(heads->watch_, store.Watch(fmt::format("{}/", kHeadsPrefix), watcher));
   std::unique_lock lock(heads->mutex_);
   const Status readable = heads->unreadable_;
   lock.unlock();
@@ -101,7 +101,7 @@ Result<bool> Heads::Replace(const TableBucket& id, const ArchiveHead& before, Ar
 
 Status Heads::Remove(TableId table, std::optional<PartitionId> partition) {
   MetaTransaction transaction;
-  transaction.DeletePrefix(fmt::format("{}/{}/", kPrefix, TableFolderName(table, partition)));
+  transaction.DeletePrefix(fmt::format("{}/{}/", kHeadsPrefix, TableFolderName(table, partition)));
   WEIR_RETURN_IF_ERROR(store_.Commit(transaction));
   const std::scoped_lock lock(mutex_);
   heads_.erase(heads_.lower_bound({table, partition, BucketId(0)}),

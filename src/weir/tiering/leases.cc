@@ -5,7 +5,7 @@
 namespace weir {
 namespace {
 
-constexpr std::string_view kPrefix = "leases/";
+constexpr std::string_view kLeasesPrefix = "leases/";
 // Rewritten with each lease that gains a claim or time, so that one condition stands for them all.
 constexpr std::string_view kLastAcquiredKey = "leases/";
 
@@ -35,7 +35,7 @@ Status Change(MetaStore& store, std::string_view name, const MetaTransaction& al
   if (name.empty() || name.size() > kLongestName) {
     return Error(ErrorCode::kInvalidArgument, "a lease's id must have 1 to {} bytes", kLongestName);
   }
-  const std::string key = fmt::format("{}{}", kPrefix, name);
+  const std::string key = fmt::format("{}{}", kLeasesPrefix, name);
   while (true) {
     WEIR_ASSIGN_OR_RETURN(const std::optional<MetaRecord> record, store.Read(key));
     WEIR_ASSIGN_OR_RETURN(Lease lease, record ? Lease::Decode(*record) : Result<Lease>(Lease()));
@@ -75,7 +75,7 @@ Status DropLease(MetaStore& store, std::string_view lease) {
 }
 
 Result<LeasedSnapshots> LeasedSnapshots::Read(MetaStore& store, WallTime now) {
-  WEIR_ASSIGN_OR_RETURN(const MetaListing listing, store.List(kPrefix));
+  WEIR_ASSIGN_OR_RETURN(const MetaListing listing, store.List(kLeasesPrefix));
   LeasedSnapshots leased;
   Revision last_acquired = kAbsent;
   for (const MetaRecord& record : listing.records) {

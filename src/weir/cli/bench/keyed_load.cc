@@ -10,7 +10,7 @@ constexpr int32_t kRowsInBatch = 1000;
 constexpr size_t kWritesSampled = 2000;
 
 // Distinct keys from all over `keys`.
-Keys Sample(const Keys& keys) {
+Keys SampleOf(const Keys& keys) {
   Keys sample;
   for (size_t i = 0; i < keys.size(); i += 1 + (keys.size() / kWritesSampled)) sample.push_back(keys[i]);
   std::ranges::sort(sample);
@@ -40,7 +40,7 @@ Result<Measurement> KeyedLoad::Write(const Meter& meter, const Keys& keys, Write
   WEIR_ASSIGN_OR_RETURN(auto streams, EncodeWrites(keys, kind));
   WEIR_ASSIGN_OR_RETURN(Measurement measurement, Measure(meter, cluster_->loop(), std::move(streams), in_flight));
   WEIR_RETURN_IF_ERROR(cluster_->CheckSize(table_, changelog_ends_, history_.row_count()));
-  WEIR_RETURN_IF_ERROR(Lookup(Meter(), Sample(keys), kWritesSampled, 1));
+  WEIR_RETURN_IF_ERROR(Lookup(Meter(), SampleOf(keys), kWritesSampled, 1));
   return measurement;
 }
 

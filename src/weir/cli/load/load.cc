@@ -122,7 +122,7 @@ Status CheckUsage(const LoadOptions& options) {
   return {};
 }
 
-Status Load(const LoadOptions& options) {
+Status LoadFiles(const LoadOptions& options) {
   WEIR_RETURN_IF_ERROR(CheckUsage(options));
   const MonotonicTime start = SystemClock().Monotonic();
   std::vector<Input> inputs;
@@ -180,7 +180,7 @@ void AddLoad(Command program) {
       .Needs(create);
   for (const Argument argument : options.layout.AddTo(load)) argument.Needs(create);
   load.Footer("Columns are matched by name. In a primary-key table, those that the input lacks keep their values.");
-  load.Runs([&options] { return Load(options); });
+  load.Runs([&options] { return LoadFiles(options); });
 }
 
 }  // namespace weir::cli

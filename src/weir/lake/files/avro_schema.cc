@@ -37,7 +37,7 @@ using Kind = Type::Kind;
 
 constexpr std::string_view kKindNames[] = {"null",   "boolean", "int",  "long",  "float", "double", "bytes",
                                            "string", "record",  "enum", "fixed", "array", "map",    "union"};
-constexpr ErrorCode kCorrupt = ErrorCode::kCorruptRecord;
+constexpr ErrorCode kBadSchema = ErrorCode::kCorruptRecord;
 constexpr int kMostDepth = 128;
 constexpr int64_t kValueBytes = 96;  // About what a JSON value takes, with its place in an object.
 
@@ -61,7 +61,7 @@ class Resolver {
     for (const std::string& full_name : {fmt::format("{}.{}", space, name), name, '.' + name}) {
       if (const auto found = named_.find(full_name); found != named_.end()) return found->second;
     }
-    return Error(kCorrupt, "the Avro schema does not define '{}'", name);
+    return Error(kBadSchema, "the Avro schema does not define '{}'", name);
   }
 
  private:
@@ -86,7 +86,8 @@ class Resolver {
 
     if (type.kind == Kind::kEnum) schema.at("symbols").get_to(type.names);
     if (type.kind == Kind::kFixed) {
-      if (!schema.at("size").is_number_integer()) return Error(kCorrupt, "the size of {} is not a whole number", name);
+      if (!schema.at("size").is_number_integer())
+        return Error(kBadSchema, "the size of {} is not a whole number", name);
       type.fixed_bytes = schema.at("size");
     }
     if (type.kind != Kind::kRecord) return &type;
@@ -146,7 +147,7 @@ void WriteSized(std::string_view bytes, Buffer& out) {
 }
 
 Error Misfit(const Type& type, const Json& value) {
-  return Error(kCorrupt, "this {} does not fit Avro's {}", value.type_name(),
+  return Error(kBadSchema, "this {} does not fit Avro's {}", value.type_name(),
                kKindNames[static_cast<size_t>(type.kind)]);
 }
 
@@ -336,7 +337,7 @@ Status AvroSchema::Write(const Json& value, Buffer& out) const { return WriteVal
 Result<Json> AvroSchema::Read(ByteReader& in, int64_t& budget_bytes) const {
   ValueReader reader(in, budget_bytes);
   Json value = reader.Read(*root_, 0);
-  if (reader.fault()) return Error(kCorrupt, "{}", reader.fault());
+  if (reader.fault()) return Error(kBadSchema, "{}", reader.fault());
   return value;
 }
 

@@ -15,7 +15,7 @@ namespace weir::lake {
 namespace {
 
 // Of `count` values from `first` on. Arrow's ReferencedBufferSize() says the same, at several allocations an array.
-size_t SizeBytesOf(const arrow::ArrayData& values, int64_t first, int64_t count) {
+size_t BytesIn(const arrow::ArrayData& values, int64_t first, int64_t count) {
   if (count == 0) return 0;
   const size_t validity_bytes = values.MayHaveNulls() ? (count + 7) / 8 : 0;
   const auto offset = [&](int64_t row) { return values.GetValues<int32_t>(1)[first + row]; };
@@ -26,10 +26,10 @@ size_t SizeBytesOf(const arrow::ArrayData& values, int64_t first, int64_t count)
     case arrow::Type::LIST:
     case arrow::Type::MAP:
       return validity_bytes + (count * sizeof(int32_t)) +
-             SizeBytesOf(*values.child_data[0], offset(0), offset(count) - offset(0));
+             BytesIn(*values.child_data[0], offset(0), offset(count) - offset(0));
     case arrow::Type::STRUCT: {
       size_t size_bytes = validity_bytes;
-      for (const auto& child : values.child_data) size_bytes += SizeBytesOf(*child, values.offset + first, count);
+      for (const auto& child : values.child_data) size_bytes += BytesIn(*child, values.offset + first, count);
       return size_bytes;
     }
     default:
@@ -84,7 +84,7 @@ Result<Batch> Concatenate(std::span<const Batch> batches) {
 
 size_t SizeBytesOf(const arrow::RecordBatch& rows) {
   size_t size_bytes = 0;
-  for (const auto& column : rows.column_data()) size_bytes += SizeBytesOf(*column, 0, rows.num_rows());
+  for (const auto& column : rows.column_data()) size_bytes += BytesIn(*column, 0, rows.num_rows());
   return size_bytes;
 }
 

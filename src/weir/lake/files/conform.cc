@@ -17,8 +17,8 @@ namespace weir::lake {
 namespace {
 
 using Array = std::shared_ptr<arrow::Array>;
-using Type = std::shared_ptr<arrow::DataType>;
-using Bytes = std::shared_ptr<arrow::Buffer>;
+using ArrowType = std::shared_ptr<arrow::DataType>;
+using SharedBuffer = std::shared_ptr<arrow::Buffer>;
 
 Result<Array> ConformField(const arrow::Field& field, const Array& values, int64_t hidden_count);
 
@@ -27,36 +27,36 @@ Error Mismatch(const arrow::Array& values, const arrow::DataType& type) {
 }
 
 // For a type with the same layout.
-Array Relabel(const arrow::Array& values, Type type) {
+Array Relabel(const arrow::Array& values, ArrowType type) {
   const auto data = values.data()->Copy();
   data->type = std::move(type);
   return arrow::MakeArray(data);
 }
 
-Result<Array> Cast(const Array& values, const Type& type) {
+Result<Array> Cast(const Array& values, const ArrowType& type) {
   if (values->type()->Equals(*type)) return values;
   return FromArrow(arrow::compute::Cast(*values, type));
 }
 
 // For an array of the same length that starts at offset 0.
-Result<Bytes> ValidityOf(const arrow::Array& values) {
-  if (values.null_count() == 0) return Bytes();
+Result<SharedBuffer> ValidityOf(const arrow::Array& values) {
+  if (values.null_count() == 0) return SharedBuffer();
   if (values.offset() == 0) return values.null_bitmap();
   return FromArrow(arrow::internal::CopyBitmap(arrow::default_memory_pool(), values.null_bitmap_data(), values.offset(),
                                                values.length()));
 }
 
-Result<Array> Assemble(const Type& type, const arrow::Array& like, arrow::BufferVector buffers,
+Result<Array> Assemble(const ArrowType& type, const arrow::Array& like, arrow::BufferVector buffers,
                        arrow::ArrayDataVector children = {}) {
-  WEIR_ASSIGN_OR_RETURN(Bytes validity, ValidityOf(like));
+  WEIR_ASSIGN_OR_RETURN(SharedBuffer validity, ValidityOf(like));
   buffers.insert(buffers.begin(), std::move(validity));
   return arrow::MakeArray(
       arrow::ArrayData::Make(type, like.length(), std::move(buffers), std::move(children), like.null_count()));
 }
 
 template <typename T>
-Result<Bytes> Allocate(int64_t count) {
-  WEIR_ASSIGN_OR_RETURN(Bytes bytes, FromArrow(arrow::AllocateBuffer(count * sizeof(T))));
+Result<SharedBuffer> Allocate(int64_t count) {
+  WEIR_ASSIGN_OR_RETURN(SharedBuffer bytes, FromArrow(arrow::AllocateBuffer(count * sizeof(T))));
   return bytes;
 }
 
@@ -66,7 +66,7 @@ bool IsCount(const arrow::DataType& type) {
          type.id() == arrow::Type::TIMESTAMP;
 }
 
-Type IntegerOf(const Type& type) {
+ArrowType IntegerOf(const ArrowType& type) {
   if (arrow::is_integer(type->id())) return type;
   return type->bit_width() == 32 ? arrow::int32() : arrow::int64();
 }
@@ -84,7 +84,7 @@ void DivideDown(std::span<const int64_t> from, int64_t* to) {
 
 // Multiplies by 1000 to the power of `steps`. Arrow's own cast rounds towards zero, so moves a time before 1970 later.
 Result<Array> Rescale(const arrow::Int64Array& values, int steps) {
-  WEIR_ASSIGN_OR_RETURN(Bytes bytes, Allocate<int64_t>(values.length()));
+  WEIR_ASSIGN_OR_RETURN(SharedBuffer bytes, Allocate<int64_t>(values.length()));
   const std::span from(values.raw_values(), values.length());
   auto* const to = bytes->mutable_data_as<int64_t>();
   if (steps == -1) DivideDown<1'000>(from, to);
@@ -101,7 +101,7 @@ Result<Array> Rescale(const arrow::Int64Array& values, int steps) {
   return Assemble(arrow::int64(), values, {std::move(bytes)});
 }
 
-Result<Array> ConformCounts(const Type& type, const Array& values) {
+Result<Array> ConformCounts(const ArrowType& type, const Array& values) {
   Array numbers = Relabel(*values, IntegerOf(values->type()));
   const std::optional<int> from = UnitOf(*values->type());
   const std::optional<int> to = UnitOf(*type);
@@ -113,7 +113,7 @@ Result<Array> ConformCounts(const Type& type, const Array& values) {
   return Relabel(*numbers, type);
 }
 
-Result<Array> ConformRows(const Type& type, const arrow::StructArray& rows) {
+Result<Array> ConformRows(const ArrowType& type, const arrow::StructArray& rows) {
   if (rows.num_fields() != type->num_fields()) return Mismatch(rows, *type);
   arrow::ArrayDataVector children;
   for (int place = 0; place < rows.num_fields(); ++place) {
@@ -126,7 +126,7 @@ Result<Array> ConformRows(const Type& type, const arrow::StructArray& rows) {
 
 // A null list of a fixed size still takes its room among the items.
 template <typename Lists>
-Result<Array> ConformToFixedLists(const Type& type, const Lists& lists, Array items) {
+Result<Array> ConformToFixedLists(const ArrowType& type, const Lists& lists, Array items) {
   const int64_t size = static_cast<const arrow::FixedSizeListType&>(*type).list_size();
   for (int64_t row = 0; row < lists.length(); ++row) {
     if (lists.IsValid(row) && lists.value_length(row) != size) {
@@ -135,7 +135,7 @@ Result<Array> ConformToFixedLists(const Type& type, const Lists& lists, Array it
   }
   if (lists.null_count() > 0) {
     const int64_t count = lists.length() * size;
-    WEIR_ASSIGN_OR_RETURN(const Bytes validity, FromArrow(arrow::AllocateEmptyBitmap(count)));
+    WEIR_ASSIGN_OR_RETURN(const SharedBuffer validity, FromArrow(arrow::AllocateEmptyBitmap(count)));
     std::vector<int64_t> places(count);
     for (int64_t place = 0, next = 0; place < count; ++place) {
       if (lists.IsNull(place / size)) continue;
@@ -151,13 +151,13 @@ Result<Array> ConformToFixedLists(const Type& type, const Lists& lists, Array it
 
 // A map is a list of rows.
 template <typename Lists>
-Result<Array> ConformLists(const Type& type, const Lists& lists) {
+Result<Array> ConformLists(const ArrowType& type, const Lists& lists) {
   WEIR_ASSIGN_OR_RETURN(Array items, FromArrow(lists.Flatten()));
   if (type->id() == arrow::Type::FIXED_SIZE_LIST) return ConformToFixedLists(type, lists, std::move(items));
   if (type->id() != arrow::Type::LIST && type->id() != arrow::Type::MAP) return Mismatch(lists, *type);
   if (!std::in_range<int32_t>(items->length())) return Mismatch(lists, *type);
   WEIR_ASSIGN_OR_RETURN(items, ConformField(*type->field(0), items, 0));
-  WEIR_ASSIGN_OR_RETURN(Bytes offsets, Allocate<int32_t>(lists.length() + 1));
+  WEIR_ASSIGN_OR_RETURN(SharedBuffer offsets, Allocate<int32_t>(lists.length() + 1));
   auto* const ends = offsets->mutable_data_as<int32_t>();
   ends[0] = 0;
   for (int64_t row = 0; row < lists.length(); ++row) {
@@ -170,7 +170,7 @@ bool IsBytes(arrow::Type::type type) {
   return arrow::is_base_binary_like(type) || arrow::is_binary_view_like(type) || type == arrow::Type::FIXED_SIZE_BINARY;
 }
 
-Result<Array> ConformValues(const Type& type, const Array& values) {
+Result<Array> ConformValues(const ArrowType& type, const Array& values) {
   const arrow::Type::type from = values->type_id();
   const arrow::Type::type to = type->id();
   switch (from) {

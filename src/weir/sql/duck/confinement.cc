@@ -28,7 +28,7 @@ constexpr std::string_view kRefusedScalars[] = {"current_setting", "getenv", "js
   throw dd::PermissionException("%s() is not available: SQL reads only tables, and `weir load` loads a file", function);
 }
 
-void Confine(dd::TableFunctionCatalogEntry& entry) {
+void ConfineEntry(dd::TableFunctionCatalogEntry& entry) {
   if (std::ranges::count(kTableFunctions, entry.name) > 0) return;
   for (dd::TableFunction& function : entry.functions.functions) {
     function.bind_replace = nullptr;
@@ -46,7 +46,7 @@ void Confine(dd::TableFunctionCatalogEntry& entry) {
   }
 }
 
-void Confine(dd::ScalarFunctionCatalogEntry& entry) {
+void ConfineEntry(dd::ScalarFunctionCatalogEntry& entry) {
   if (std::ranges::count(kRefusedScalars, entry.name) == 0) return;
   for (dd::ScalarFunction& function : entry.functions.functions) {
     function.SetBindCallback(
@@ -81,10 +81,11 @@ void Confine(dd::ClientContext& context) {
   dd::DBConfig::GetConfig(context).replacement_scans.clear();  // They take a table's name for a file's.
   dd::SchemaCatalogEntry& functions = dd::Catalog::GetSystemCatalog(context).GetSchema(context, DEFAULT_SCHEMA);
   functions.Scan(dd::CatalogType::TABLE_FUNCTION_ENTRY, [](dd::CatalogEntry& entry) {
-    if (entry.type == dd::CatalogType::TABLE_FUNCTION_ENTRY) Confine(entry.Cast<dd::TableFunctionCatalogEntry>());
+    if (entry.type == dd::CatalogType::TABLE_FUNCTION_ENTRY) ConfineEntry(entry.Cast<dd::TableFunctionCatalogEntry>());
   });
   functions.Scan(dd::CatalogType::SCALAR_FUNCTION_ENTRY, [](dd::CatalogEntry& entry) {
-    if (entry.type == dd::CatalogType::SCALAR_FUNCTION_ENTRY) Confine(entry.Cast<dd::ScalarFunctionCatalogEntry>());
+    if (entry.type == dd::CatalogType::SCALAR_FUNCTION_ENTRY)
+      ConfineEntry(entry.Cast<dd::ScalarFunctionCatalogEntry>());
   });
 }
 

@@ -18,7 +18,7 @@
 namespace weir::sql {
 namespace {
 
-using Type = dd::StatementType;
+using dd::StatementType;
 
 // The rest of the limit is for what DuckDB cannot spill, such as the vectors that are on their way through a plan.
 constexpr double kSpillableShare = 0.75;
@@ -57,7 +57,7 @@ class DuckQuery final : public Query {
   }
 
   const std::optional<Change>& change() const override { return change_; }
-  bool is_explanation() const override { return statement_->type == Type::EXPLAIN_STATEMENT; }
+  bool is_explanation() const override { return statement_->type == StatementType::EXPLAIN_STATEMENT; }
 
   Result<Shape> Describe() override {
     return Guarded([&]() -> Result<Shape> {
@@ -122,16 +122,16 @@ class DuckQuery final : public Query {
   }
 
   Result<std::optional<Change>> Admit(dd::unique_ptr<dd::SQLStatement>& statement, const std::string& database) {
-    if (statement->type == Type::SELECT_STATEMENT) return std::nullopt;
-    if (statement->type == Type::INSERT_STATEMENT || statement->type == Type::UPDATE_STATEMENT ||
-        statement->type == Type::DELETE_STATEMENT) {
+    if (statement->type == StatementType::SELECT_STATEMENT) return std::nullopt;
+    if (statement->type == StatementType::INSERT_STATEMENT || statement->type == StatementType::UPDATE_STATEMENT ||
+        statement->type == StatementType::DELETE_STATEMENT) {
       WEIR_ASSIGN_OR_RETURN(Change change, RewriteChange(statement, database, statement_context_->relations));
       return change;
     }
-    if (statement->type == Type::MULTI_STATEMENT) {
+    if (statement->type == StatementType::MULTI_STATEMENT) {
       return Error(ErrorCode::kInvalidArgument, "a PIVOT must list its values, as in ON city IN ('Oslo', 'Lima')");
     }
-    if (statement->type == Type::TRANSACTION_STATEMENT) {
+    if (statement->type == StatementType::TRANSACTION_STATEMENT) {
       return Error(ErrorCode::kInvalidArgument, "there are no transactions: each statement takes effect as it runs");
     }
     if (is_explanation()) return Error(ErrorCode::kInvalidArgument, "EXPLAIN takes a query, INSERT, UPDATE or DELETE");
