@@ -35,6 +35,7 @@ enum class ApiKey : int16_t {
   kGetDatabaseInfo = 1035,
   kCreatePartition = 1036,
   kDropPartition = 1037,
+  kAuthenticate = 1038,
   kTieringHeartbeat = 1042,
   kAlterTable = 1044,
   kDescribeConfigs = 1045,

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 
+#include "weir/base/caller.h"
 #include "weir/base/payload.h"
 #include "weir/base/task.h"
 #include "weir/rpc/api_key.h"
@@ -17,6 +18,7 @@ struct Request {
   SharedBytes body;
   Loop& loop;  // The connection's.
   bool from_loopback = false;
+  const Caller& caller = kAnonymousCaller;
 };
 
 // Starts on the request's loop, in the order in which its connection's requests came, and may end on any thread.
