@@ -36,6 +36,9 @@ enum class ApiKey : int16_t {
   kCreatePartition = 1036,
   kDropPartition = 1037,
   kAuthenticate = 1038,
+  kCreateAcls = 1039,
+  kListAcls = 1040,
+  kDropAcls = 1041,
   kTieringHeartbeat = 1042,
   kAlterTable = 1044,
   kDescribeConfigs = 1045,
@@ -75,6 +78,8 @@ enum class ApiKey : int16_t {
   kPeerRead = 30002,
   kPeerAwaitCatalog = 30003,
   kPeerTableStats = 30004,
+  kPeerActAs = 30005,
+  kPeerAwaitAcls = 30006,
 };
 
 struct VersionRange {
