@@ -2,10 +2,10 @@
 
 #include "weir/cli/remote.h"
 #include "weir/cli/selection.h"
-#include "weir/cli/text/value_text.h"
 #include "weir/record/arrow_bridge.h"
 #include "weir/record/row_codec.h"
 #include "weir/schema/write_rules.h"
+#include "weir/text/value_text.h"
 
 namespace weir::cli {
 

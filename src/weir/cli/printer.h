@@ -5,15 +5,10 @@
 #include <string>
 #include <vector>
 
-#include <absl/functional/function_ref.h>
-
 #include "weir/cli/command.h"
 #include "weir/record/value.h"
 #include "weir/schema/data_type.h"
-
-namespace arrow {
-class RecordBatch;
-}
+#include "weir/text/printed_rows.h"
 
 namespace weir::cli {
 
@@ -43,9 +38,5 @@ class Printer {
   bool closed_ = false;
   Status status_;
 };
-
-// Gives each row of `batch`, whose columns are `columns`, to `visit` until that returns false.
-void VisitRows(const arrow::RecordBatch& batch, std::vector<Field> columns,
-               absl::FunctionRef<bool(int64_t index, Row row)> visit);
 
 }  // namespace weir::cli

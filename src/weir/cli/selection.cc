@@ -3,10 +3,9 @@
 #include <algorithm>
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
 
-#include "weir/cli/text/value_text.h"
 #include "weir/record/scalars.h"
+#include "weir/text/value_text.h"
 
 namespace weir::cli {
 namespace {
@@ -32,17 +31,6 @@ void AddSelectionOptions(Command command, SelectionOptions& options) {
       .Named("CONDITION");
   command.Add("--partition", options.partitions, "Only this partition; may be repeated").Named("NAME");
   command.Add("--limit", options.limit, "At most this many rows").Named("N").Between(0, INT32_MAX);
-}
-
-Result<int32_t> FindColumn(const TableInfo& table, std::string_view name) {
-  if (const auto position = table.schema().FindColumn(name)) return *position;
-  std::vector<std::string_view> names(table.schema().columns.size());
-  std::ranges::transform(table.schema().columns, names.begin(), &Field::name);
-  const auto alike = [name](std::string_view other) { return absl::EqualsIgnoreCase(name, other); };
-  if (std::ranges::count_if(names, alike) == 1)
-    return static_cast<int32_t>(std::ranges::find_if(names, alike) - names.begin());
-  return Error(ErrorCode::kInvalidArgument, "{} has no column {}; the nearest is {}", table.path, Quoted(name),
-               Quoted(NearestName(name.substr(0, 100), names)));
 }
 
 Result<Selection> Selection::Make(const TableInfo& table, const SelectionOptions& options) {

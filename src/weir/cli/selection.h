@@ -8,7 +8,7 @@
 #include "weir/base/arena.h"
 #include "weir/cli/command.h"
 #include "weir/record/batch_filter.h"
-#include "weir/schema/table_info.h"
+#include "weir/text/arguments.h"
 
 namespace weir::cli {
 
@@ -21,9 +21,6 @@ struct SelectionOptions {
 
 void AddColumnsOption(Command command, std::vector<std::string>& columns);
 void AddSelectionOptions(Command command, SelectionOptions& options);
-
-// By its exact name, or else by the one name that differs only in case.
-Result<int32_t> FindColumn(const TableInfo& table, std::string_view name);
 
 class Selection {
  public:

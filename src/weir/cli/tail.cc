@@ -1,13 +1,10 @@
 // weir tail: prints a log or a changelog.
-#include <absl/strings/ascii.h>
 #include <arrow/array/array_primitive.h>
 
 #include "weir/cli/commands.h"
 #include "weir/cli/printer.h"
 #include "weir/cli/remote.h"
 #include "weir/cli/selection.h"
-#include "weir/cli/text/literals.h"
-#include "weir/record/scalars.h"
 
 namespace weir::cli {
 namespace {
@@ -29,13 +26,7 @@ struct TailOptions {
 Result<LogPosition> ParseStart(const std::string& text) {
   if (text == "earliest") return LogPosition::Earliest();
   if (text == "latest") return LogPosition::Latest();
-  if (const auto time = TimeText::Read(text); time && time->has_date && std::abs(time->seconds) < INT64_MAX / 2000) {
-    return LogPosition::At(FromEpochMillis(time->seconds * 1000 + time->nanos / kNanosPerMilli));
-  }
-  if (const Result<Milliseconds> number = ParseDuration(text); number.ok()) {
-    const bool has_unit = absl::ascii_isalpha(text.back());
-    return LogPosition::At(has_unit ? SystemClock().Now() - *number : WallTime(*number));
-  }
+  if (const auto moment = ReadMoment(text, SystemClock().Now())) return LogPosition::At(*moment);
   return UsageError(fmt::format(
       "--from: '{}' is not earliest, latest, a time such as 2024-03-09T13:05:00Z, or an age such as 10min", text));
 }

@@ -11,10 +11,10 @@
 #include "weir/cli/load/arrow_result.h"
 #include "weir/cli/load/source.h"
 #include "weir/cli/load/type_guess.h"
-#include "weir/cli/text/literals.h"
-#include "weir/cli/text/value_text.h"
 #include "weir/record/arrow_bridge.h"
 #include "weir/record/arrow_storable.h"
+#include "weir/text/literals.h"
+#include "weir/text/value_text.h"
 
 namespace weir::cli {
 namespace {

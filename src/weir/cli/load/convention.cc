@@ -7,9 +7,9 @@
 
 #include "weir/cli/load/load_errors.h"
 #include "weir/cli/load/type_guess.h"
-#include "weir/cli/text/literals.h"
-#include "weir/cli/text/local_spellings.h"
-#include "weir/cli/text/value_text.h"
+#include "weir/text/literals.h"
+#include "weir/text/local_spellings.h"
+#include "weir/text/value_text.h"
 
 namespace weir::cli {
 namespace {

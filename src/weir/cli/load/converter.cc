@@ -7,8 +7,8 @@
 
 #include "weir/base/threads.h"
 #include "weir/cli/load/table_rows.h"
-#include "weir/cli/text/value_text.h"
 #include "weir/record/arrow_bridge.h"
+#include "weir/text/value_text.h"
 
 namespace weir::cli {
 namespace {

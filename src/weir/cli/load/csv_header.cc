@@ -11,8 +11,8 @@
 #include "weir/cli/load/column_names.h"
 #include "weir/cli/load/load_errors.h"
 #include "weir/cli/load/text_lines.h"
-#include "weir/cli/text/literals.h"
-#include "weir/cli/text/local_spellings.h"
+#include "weir/text/literals.h"
+#include "weir/text/local_spellings.h"
 
 namespace weir::cli {
 namespace {

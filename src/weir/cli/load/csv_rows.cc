@@ -4,7 +4,7 @@
 
 #include "weir/cli/load/load_errors.h"
 #include "weir/cli/load/text_lines.h"
-#include "weir/cli/text/value_text.h"
+#include "weir/text/value_text.h"
 
 namespace weir::cli {
 namespace {

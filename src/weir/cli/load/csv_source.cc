@@ -10,9 +10,9 @@
 #include "weir/cli/load/habits.h"
 #include "weir/cli/load/source.h"
 #include "weir/cli/load/text_lines.h"
-#include "weir/cli/text/local_spellings.h"
-#include "weir/cli/text/plain_values.h"
-#include "weir/cli/text/value_text.h"
+#include "weir/text/local_spellings.h"
+#include "weir/text/plain_values.h"
+#include "weir/text/value_text.h"
 
 namespace weir::cli {
 namespace {

@@ -3,8 +3,8 @@
 #include "weir/cli/load/column_names.h"
 #include "weir/cli/load/load_errors.h"
 #include "weir/cli/load/source.h"
-#include "weir/cli/text/local_spellings.h"
-#include "weir/cli/text/value_text.h"
+#include "weir/text/local_spellings.h"
+#include "weir/text/value_text.h"
 
 namespace weir::cli {
 namespace {

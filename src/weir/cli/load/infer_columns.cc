@@ -7,8 +7,8 @@
 #include "weir/cli/load/column_names.h"
 #include "weir/cli/load/progress.h"
 #include "weir/cli/load/type_guess.h"
-#include "weir/cli/text/literals.h"
-#include "weir/cli/text/value_text.h"
+#include "weir/text/literals.h"
+#include "weir/text/value_text.h"
 
 namespace weir::cli {
 namespace {

@@ -9,8 +9,8 @@
 #include "weir/cli/load/source.h"
 #include "weir/cli/load/text_lines.h"
 #include "weir/cli/load/type_guess.h"
-#include "weir/cli/text/local_spellings.h"
-#include "weir/cli/text/value_text.h"
+#include "weir/text/local_spellings.h"
+#include "weir/text/value_text.h"
 
 namespace weir::cli {
 namespace {

@@ -10,10 +10,10 @@
 #include "weir/cli/load/loader.h"
 #include "weir/cli/remote.h"
 #include "weir/cli/table_layout.h"
-#include "weir/cli/text/value_text.h"
 #include "weir/client/admin.h"
 #include "weir/schema/names.h"
 #include "weir/schema/table_defaults.h"
+#include "weir/text/value_text.h"
 
 namespace weir::cli {
 namespace {

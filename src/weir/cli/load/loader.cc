@@ -9,7 +9,7 @@
 #include "weir/cli/load/column_names.h"
 #include "weir/cli/load/progress.h"
 #include "weir/cli/selection.h"
-#include "weir/cli/text/value_text.h"
+#include "weir/text/value_text.h"
 
 namespace weir::cli {
 namespace {

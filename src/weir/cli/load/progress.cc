@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "weir/cli/text/value_text.h"
+#include "weir/text/value_text.h"
 
 namespace weir::cli {
 namespace {

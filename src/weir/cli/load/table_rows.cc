@@ -6,10 +6,10 @@
 
 #include "weir/cli/load/column_names.h"
 #include "weir/cli/selection.h"
-#include "weir/cli/text/value_text.h"
 #include "weir/record/partition_name.h"
 #include "weir/schema/names.h"
 #include "weir/schema/write_rules.h"
+#include "weir/text/value_text.h"
 
 namespace weir::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 
-#include "weir/cli/text/literals.h"
+#include "weir/text/literals.h"
 
 namespace weir::cli {
 namespace {

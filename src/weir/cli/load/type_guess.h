@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "weir/cli/text/json_tree.h"
 #include "weir/schema/data_type.h"
+#include "weir/text/json_tree.h"
 
 namespace weir::cli {
 

@@ -7,7 +7,7 @@
 #include <arrow/record_batch.h>
 
 #include "weir/cli/printer.h"
-#include "weir/cli/text/value_text.h"
+#include "weir/text/value_text.h"
 
 namespace weir::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "weir/cli/text/local_spellings.h"
+#include "weir/text/local_spellings.h"
 
 #include <array>
 #include <span>
@@ -7,10 +7,10 @@
 #include <absl/strings/strip.h>
 #include <fmt/format.h>
 
-#include "weir/cli/text/cursor.h"
-#include "weir/cli/text/literals.h"
+#include "weir/text/cursor.h"
+#include "weir/text/literals.h"
 
-namespace weir::cli {
+namespace weir {
 namespace {
 
 constexpr std::string_view kNoBreakSpace = "\u00a0";
@@ -24,7 +24,7 @@ struct Run {
   std::string_view digits;
 };
 
-char TakeMark(Cursor& text) {
+char TakeMark(TextCursor& text) {
   if (text.Take('.')) return '.';
   if (text.Take(',')) return ',';
   if (text.Take(' ')) return ' ';
@@ -53,7 +53,7 @@ constexpr std::string_view kWeekdays[] = {"monday", "tuesday", "wednesday", "thu
 constexpr int32_t kFirstShortYear = 1969;  // As in POSIX.
 
 // The number, from 1, of the name of which the text has three letters or more; or 0.
-int32_t TakeName(Cursor& text, std::span<const std::string_view> names) {
+int32_t TakeName(TextCursor& text, std::span<const std::string_view> names) {
   const std::string_view rest = text.rest();
   const std::string_view word = rest.substr(0, std::ranges::find_if_not(rest, absl::ascii_isalpha) - rest.begin());
   if (word.size() < 3) return 0;
@@ -68,7 +68,7 @@ struct DatePart {
   size_t digits = 0;  // None for the name of a month.
 };
 
-bool TakePart(Cursor& text, DatePart& part) {
+bool TakePart(TextCursor& text, DatePart& part) {
   part.number = TakeName(text, kMonths);
   if (part.number > 0) return true;
   const size_t before = text.rest().size();
@@ -78,7 +78,7 @@ bool TakePart(Cursor& text, DatePart& part) {
   return part.digits != 3;
 }
 
-std::string_view TakeSeparator(Cursor& text) {
+std::string_view TakeSeparator(TextCursor& text) {
   const std::string_view separator = text.rest().substr(0, text.rest().find_first_not_of("/-., "));
   text.TakeWord(separator);
   return separator;
@@ -105,7 +105,7 @@ std::optional<LocalNumber> LocalNumber::Read(std::string_view text) {
   const bool bracketed = text.starts_with('(') && text.ends_with(')');
   if (bracketed) text = text.substr(1, text.size() - 2);
   const bool odd_sign = bracketed || absl::ConsumeSuffix(&text, "-");
-  Cursor cursor(text);
+  TextCursor cursor(text);
   LocalNumber number;
   if (odd_sign || cursor.Take('-') || cursor.TakeWord("\u2212")) {
     number.plain = "-";
@@ -146,7 +146,7 @@ std::string LocalNumber::Grouped() const {
 }
 
 std::optional<LocalDate> LocalDate::Read(std::string_view text) {
-  Cursor cursor(text);
+  TextCursor cursor(text);
   if (TakeName(cursor, kWeekdays) > 0) TakeSeparator(cursor);
   DatePart first;
   DatePart second;
@@ -187,10 +187,10 @@ std::string RespellTimeOfDay(std::string_view text) {
   std::ranges::replace(time, ',', '.');
   const bool afternoon = absl::EndsWithIgnoreCase(text, "pm");
   if (!afternoon && !absl::EndsWithIgnoreCase(text, "am")) return time;
-  Cursor cursor(Trimmed(absl::StripSuffix(std::string_view(time).substr(0, time.size() - 2), kNarrowSpace)));
+  TextCursor cursor(Trimmed(absl::StripSuffix(std::string_view(time).substr(0, time.size() - 2), kNarrowSpace)));
   int32_t hour = 0;
   if (!cursor.Number(1, 2, hour) || hour > 12 || !cursor.rest().starts_with(':')) return time;
   return fmt::format("{:02}{}", hour % 12 + (afternoon ? 12 : 0), cursor.rest());
 }
 
-}  // namespace weir::cli
+}  // namespace weir

@@ -1,4 +1,4 @@
-// cli/text/literals.h: the spelling of numbers, booleans, dates and times, whatever column they are for.
+// text/literals.h: the spelling of numbers, booleans, dates and times, whatever column they are for.
 #pragma once
 
 #include <optional>
@@ -7,7 +7,7 @@
 
 #include "weir/record/value.h"
 
-namespace weir::cli {
+namespace weir {
 
 inline constexpr int kMaxDecimalDigits = 38;
 
@@ -43,4 +43,4 @@ void AppendDate(int64_t days, std::string& out);
 // With 0, 3, 6 or 9 digits after the seconds, as few as are exact.
 void AppendTimeOfDay(int64_t millis, int32_t nanos_of_milli, std::string& out);
 
-}  // namespace weir::cli
+}  // namespace weir

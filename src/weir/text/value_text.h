@@ -1,4 +1,4 @@
-// cli/text/value_text.h: values of every type to and from text. What is printed parses back to the same value, and
+// text/value_text.h: values of every type to and from text. What is printed parses back to the same value, and
 // text that a type cannot hold exactly is an error, but for the rounding of FLOAT and DOUBLE.
 //
 // Bytes are hexadecimal, dates and times ISO 8601, and ARRAY, MAP and ROW are JSON.
@@ -8,11 +8,11 @@
 #include <string_view>
 
 #include "weir/base/arena.h"
-#include "weir/cli/text/json_tree.h"
 #include "weir/record/value.h"
 #include "weir/schema/data_type.h"
+#include "weir/text/json_tree.h"
 
-namespace weir::cli {
+namespace weir {
 
 constexpr bool IsText(TypeKind kind) { return kind == TypeKind::kChar || kind == TypeKind::kString; }
 constexpr bool IsBinary(TypeKind kind) { return kind == TypeKind::kBinary || kind == TypeKind::kBytes; }
@@ -36,4 +36,4 @@ std::string Printable(std::string_view text);
 // "1 row", "336,776 rows".
 std::string CountOf(int64_t count, std::string_view noun);
 
-}  // namespace weir::cli
+}  // namespace weir

@@ -1,4 +1,4 @@
-// cli/text/local_spellings.h: numbers and dates as people and spreadsheets write them, respelt as literals.h reads
+// text/local_spellings.h: numbers and dates as people and spreadsheets write them, respelt as literals.h reads
 // them. Where a text has two readings, both are given, and the caller chooses.
 #pragma once
 
@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace weir::cli {
+namespace weir {
 
 // Without the spaces around it, no-break ones included.
 std::string_view Trimmed(std::string_view text);
@@ -41,4 +41,4 @@ struct LocalDate {
 // "13:05:00" for "1:05:00 PM", and "13:05:00.25" for "13:05:00,25". Other text is left as it is.
 std::string RespellTimeOfDay(std::string_view text);
 
-}  // namespace weir::cli
+}  // namespace weir

@@ -1,18 +1,27 @@
-#include "weir/cli/text/json_tree.h"
+#include "weir/text/json_tree.h"
+
+#include <optional>
 
 #include <nlohmann/json.hpp>
 
-namespace weir::cli {
+namespace weir {
 namespace {
 
 constexpr size_t kMaxDepth = 200;
+constexpr size_t kMostValuesInItem = 200'000;
 
 using Kind = JsonNode::Kind;
 
 class TreeBuilder final : public nlohmann::json::json_sax_t {
  public:
-  Result<JsonNode> Finish() && {
-    if (!problem_.empty()) return Error(ErrorCode::kInvalidArgument, "{}", problem_);
+  using Take = absl::FunctionRef<Status(const JsonNode&)>;
+
+  // With `take`, the items of an outermost array go there, and the array stays empty.
+  explicit TreeBuilder(std::optional<Take> take = {}) : take_(take) {}
+
+  Result<JsonNode> Parse(std::string_view text) && {
+    nlohmann::json::sax_parse(text, this);
+    WEIR_RETURN_IF_ERROR(status_);
     return std::move(top_.children.front());
   }
 
@@ -37,38 +46,55 @@ class TreeBuilder final : public nlohmann::json::json_sax_t {
     std::string_view reason = error.what();
     const size_t dash = reason.find(" - ");
     reason.remove_prefix(dash == std::string_view::npos ? reason.find("] ") + 2 : dash + 3);
-    problem_ = fmt::format("bad JSON at character {}: {}", position, reason.substr(0, reason.find("; last read")));
-    return false;
+    return Fail(fmt::format("bad JSON at character {}: {}", position, reason.substr(0, reason.find("; last read"))));
   }
 
  private:
-  bool Add(Kind kind, std::string text = "") {
-    open_.back()->children.push_back({kind, std::exchange(key_, ""), std::move(text)});
-    return true;
-  }
+  bool Add(Kind kind, std::string text = "") { return Push(kind, std::move(text)) && Complete(); }
   bool Open(Kind kind) {
-    Add(kind);
+    if (!Push(kind, "")) return false;
     open_.push_back(&open_.back()->children.back());
-    if (open_.size() > kMaxDepth) problem_ = "the JSON is nested too deeply";
-    return problem_.empty();
+    return open_.size() <= kMaxDepth || Fail("the JSON is nested too deeply");
   }
   bool Close() {
     open_.pop_back();
-    return true;
+    return Complete();
   }
 
+  bool Push(Kind kind, std::string text) {
+    open_.back()->children.push_back({kind, std::exchange(key_, ""), std::move(text)});
+    if (!take_ || ++values_in_item_ <= kMostValuesInItem) return true;
+    return Fail(fmt::format("an item of the JSON holds more than {} values", kMostValuesInItem));
+  }
+  // After the end of each value.
+  bool Complete() {
+    JsonNode& parent = *open_.back();
+    if (!take_ || open_.size() != 2 || parent.kind != Kind::kArray) return true;
+    status_ = (*take_)(parent.children.back());
+    parent.children.clear();
+    values_in_item_ = 0;
+    return status_.ok();
+  }
+  bool Fail(std::string_view problem) {
+    status_ = Error(ErrorCode::kInvalidArgument, "{}", problem);
+    return false;
+  }
+
+  const std::optional<Take> take_;
+  size_t values_in_item_ = 0;
   JsonNode top_;
   std::vector<JsonNode*> open_{&top_};
   std::string key_;
-  std::string problem_;
+  Status status_;
 };
 
 }  // namespace
 
-Result<JsonNode> ParseJson(std::string_view text) {
-  TreeBuilder builder;
-  nlohmann::json::sax_parse(text, &builder);
-  return std::move(builder).Finish();
+Result<JsonNode> ParseJson(std::string_view text) { return TreeBuilder().Parse(text); }
+
+Status ParseJsonItems(std::string_view text, absl::FunctionRef<Status(const JsonNode&)> take) {
+  WEIR_ASSIGN_OR_RETURN(const JsonNode rest, TreeBuilder(take).Parse(text));
+  return rest.kind == Kind::kArray ? Status() : take(rest);
 }
 
 void AppendJson(const JsonNode& node, std::string& out) {
@@ -106,4 +132,4 @@ void AppendJsonString(std::string_view text, std::string& out) {
   out += '"';
 }
 
-}  // namespace weir::cli
+}  // namespace weir

@@ -1,4 +1,4 @@
-#include "weir/cli/text/literals.h"
+#include "weir/text/literals.h"
 
 #include <iterator>
 
@@ -6,17 +6,17 @@
 #include <absl/time/civil_time.h>
 #include <fmt/format.h>
 
-#include "weir/cli/text/cursor.h"
 #include "weir/record/scalars.h"
+#include "weir/text/cursor.h"
 
-namespace weir::cli {
+namespace weir {
 namespace {
 
 constexpr int64_t kSecondsPerDay = kMillisPerDay / 1000;
 constexpr size_t kNanoDigits = 9;
 constexpr absl::CivilDay kEpoch(1970, 1, 1);
 
-bool TakeDate(Cursor& text, TimeText& time) {
+bool TakeDate(TextCursor& text, TimeText& time) {
   const int sign = text.TakeSign();
   int32_t year = 0;
   int32_t month = 0;
@@ -30,7 +30,7 @@ bool TakeDate(Cursor& text, TimeText& time) {
   return date.month() == month && date.day() == day;
 }
 
-bool TakeTimeOfDay(Cursor& text, TimeText& time) {
+bool TakeTimeOfDay(TextCursor& text, TimeText& time) {
   int32_t hour = 0;
   int32_t minute = 0;
   int32_t second = 0;
@@ -39,7 +39,7 @@ bool TakeTimeOfDay(Cursor& text, TimeText& time) {
     if (!text.Number(2, 2, second)) return false;
     if (text.Take('.')) {
       const std::string_view digits = text.Digits(kNanoDigits);
-      if (!Cursor(digits).Number(1, kNanoDigits, time.nanos)) return false;
+      if (!TextCursor(digits).Number(1, kNanoDigits, time.nanos)) return false;
       time.nanos *= static_cast<int32_t>(PowerOfTen(static_cast<int32_t>(kNanoDigits - digits.size())));
     }
   }
@@ -47,7 +47,7 @@ bool TakeTimeOfDay(Cursor& text, TimeText& time) {
   return hour < 24 && minute < 60 && second < 60;
 }
 
-bool TakeZone(Cursor& text, TimeText& time) {
+bool TakeZone(TextCursor& text, TimeText& time) {
   text.Take(' ');
   if (text.TakeWord("Z") || text.TakeWord("UTC")) return true;
   const int sign = text.TakeSign();
@@ -68,7 +68,7 @@ std::optional<bool> ReadBoolean(std::string_view text) {
 }
 
 std::optional<NumberText> NumberText::Read(std::string_view text) {
-  Cursor cursor(text);
+  TextCursor cursor(text);
   NumberText number{.negative = cursor.TakeSign() < 0, .whole = cursor.Digits()};
   if (cursor.Take('.')) number.fraction = cursor.Digits();
   if (number.whole.empty() && number.fraction.value_or("").empty()) return std::nullopt;
@@ -100,7 +100,7 @@ std::optional<Int128> NumberText::Unscaled(int32_t scale) const {
 }
 
 std::optional<TimeText> TimeText::Read(std::string_view text) {
-  Cursor cursor(text);
+  TextCursor cursor(text);
   TimeText time{.has_date = text.find(':') > 2};
   if (time.has_date && !TakeDate(cursor, time)) return std::nullopt;
   time.has_time = !time.has_date || cursor.TakeWord("T") || cursor.Take(' ');
@@ -133,4 +133,4 @@ void AppendTimeOfDay(int64_t millis, int32_t nanos_of_milli, std::string& out) {
   fmt::format_to(std::back_inserter(out), ".{:0{}}", fraction, digits);
 }
 
-}  // namespace weir::cli
+}  // namespace weir

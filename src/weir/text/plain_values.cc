@@ -1,11 +1,11 @@
-#include "weir/cli/text/plain_values.h"
+#include "weir/text/plain_values.h"
 
 #include <array>
 #include <chrono>
 
 #include "weir/record/scalars.h"
 
-namespace weir::cli {
+namespace weir {
 namespace {
 
 constexpr int32_t kMaxDigits = 18;  // That any int64_t holds.
@@ -110,4 +110,4 @@ bool ParsePlainValue(std::string_view text, const DataType& type, Value& value) 
   }
 }
 
-}  // namespace weir::cli
+}  // namespace weir

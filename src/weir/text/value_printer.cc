@@ -4,11 +4,11 @@
 
 #include <absl/strings/escaping.h>
 
-#include "weir/cli/text/literals.h"
-#include "weir/cli/text/value_text.h"
 #include "weir/record/scalars.h"
+#include "weir/text/literals.h"
+#include "weir/text/value_text.h"
 
-namespace weir::cli {
+namespace weir {
 namespace {
 
 constexpr size_t kMaxQuotedBytes = 60;
@@ -131,4 +131,4 @@ std::string CountOf(int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
 }
 
-}  // namespace weir::cli
+}  // namespace weir

@@ -1,4 +1,4 @@
-// cli/text/cursor.h: takes the parts of a literal from the front of a text.
+// text/cursor.h: takes the parts of a literal from the front of a text.
 #pragma once
 
 #include <algorithm>
@@ -9,11 +9,11 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
 
-namespace weir::cli {
+namespace weir {
 
-class Cursor {
+class TextCursor {
  public:
-  explicit Cursor(std::string_view text) : rest_(text) {}
+  explicit TextCursor(std::string_view text) : rest_(text) {}
 
   bool AtEnd() const { return rest_.empty(); }
   std::string_view rest() const { return rest_; }
@@ -48,4 +48,4 @@ class Cursor {
   std::string_view rest_;
 };
 
-}  // namespace weir::cli
+}  // namespace weir

@@ -6,11 +6,11 @@
 #include <absl/strings/escaping.h>
 #include <absl/strings/strip.h>
 
-#include "weir/cli/text/literals.h"
-#include "weir/cli/text/value_text.h"
 #include "weir/record/scalars.h"
+#include "weir/text/literals.h"
+#include "weir/text/value_text.h"
 
-namespace weir::cli {
+namespace weir {
 namespace {
 
 Error Unfit(std::string_view text, DataType type, std::string_view reason) {
@@ -176,4 +176,4 @@ Result<Value> ValueFromJson(const JsonNode& node, const DataType& type, Arena& a
   return Unfit(text, type, type.kind == TypeKind::kArray ? "expected a JSON array" : "expected a JSON object");
 }
 
-}  // namespace weir::cli
+}  // namespace weir
