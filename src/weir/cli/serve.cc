@@ -92,9 +92,10 @@ Status Serve(const ServeOptions& options, Status& outcome) {
   };
   const absl::Cleanup end_stores = EndStores;
   WEIR_ASSIGN_OR_RETURN(const auto server, Server::Start(*config, LocalFileSystem(), SystemClock(), stop));
-  WEIR_ASSIGN_OR_RETURN(const auto http,
-                        ListenBeside(config->bind, "--http-port", options.http_port, kDefaultHttpPort,
-                                     [](const Address& at) { return HttpServer::Listen(at.host, at.port); }));
+  WEIR_ASSIGN_OR_RETURN(const auto http, ListenBeside(config->bind, "--http-port", options.http_port, kDefaultHttpPort,
+                                                      [&](const Address& at) {
+                                                        return HttpServer::Listen(at.host, at.port, {}, config->http);
+                                                      }));
   WEIR_ASSIGN_OR_RETURN(const auto flight,
                         ListenBeside(config->bind, "--flight-port", options.flight_port, kDefaultFlightPort,
                                      [&](const Address& at) { return FlightServer::Start(at, server->sql()); }));

@@ -1,1 +1,1 @@
-weir_library(http USES base PRIVATE httplib::httplib ALONE httplib.cc)
+weir_library(http USES base PRIVATE httplib::httplib OpenSSL::SSL ALONE httplib.cc)

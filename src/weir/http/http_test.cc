@@ -31,6 +31,14 @@ TEST_F(Http, AHandlerSeesTheRequestUnescaped) {
   EXPECT_EQ(Must(client->Send({"HEAD", url + "/echo"})).body, "");
 }
 
+TEST_F(Http, AHandlerSeesTheHeadersAndThePeer) {
+  server->Start({{"", [](const HttpRequest& request) {
+                    return HttpResponse{200, fmt::format("{} {} {}", request.header("x-word"), request.caller.principal,
+                                                         request.caller.host)};
+                  }}});
+  EXPECT_EQ(Must(client->Send({"GET", url, {{"X-Word", "weir"}}})).body, "weir User:ANONYMOUS 127.0.0.1");
+}
+
 TEST_F(Http, AnUnknownPathIsToldWhatThereIs) {
   server->Start({{"echo", Echo}});
   const HttpResponse response = Must(client->Send({"GET", url}));

@@ -4,7 +4,10 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 
+#include "weir/base/tls_settings.h"
+#include "weir/http/limits.h"
 #include "weir/http/message.h"
 
 namespace weir {
@@ -16,8 +19,10 @@ class HttpServer {
   // By the first part of the path.
   using Routes = std::map<std::string, Handler>;
 
-  // Port 0 picks a free one. Fails with kNetwork.
-  static Result<std::unique_ptr<HttpServer>> Listen(const std::string& host, uint16_t port);
+  // Port 0 picks a free one. With `tls` it speaks only HTTPS. Fails with kNetwork, or kInvalidConfig for those files.
+  static Result<std::unique_ptr<HttpServer>> Listen(const std::string& host, uint16_t port,
+                                                    const std::optional<TlsSettings>& tls = {},
+                                                    const HttpLimits& limits = {});
   // Closes every connection, and waits for the handlers that are running.
   virtual ~HttpServer() = default;
 

@@ -6,6 +6,7 @@
 
 #include "weir/base/file.h"
 #include "weir/coordinator/cluster_settings.h"
+#include "weir/http/other_sites.h"
 #include "weir/lake/storage/settings.h"
 #include "weir/server/fluss_settings.h"
 
@@ -154,6 +155,12 @@ constexpr Setting kSettings[] = {
     WEIR_SETTING("weir.sql.threads", sql.threads, ParseInteger(text, 0, 1024)),
     WEIR_SETTING("weir.sql.max-statements", sql.most_statements, ParseInteger(text, 1, 256)),
     WEIR_SETTING("weir.sql.timeout", sql.timeout, Interval(text)),
+
+    WEIR_SETTING("weir.http.max-connections", http.most_connections, ParseInteger(text, 1, 4096)),
+    WEIR_SETTING("weir.http.max-request-size", http.largest_request_bytes, Size(text, kKiB, kGiB)),
+    WEIR_SETTING("weir.http.idle-timeout", http.idle_timeout, Interval(text)),
+    WEIR_SETTING("weir.http.transfer-timeout", http.transfer_timeout, Interval(text)),
+    WEIR_SETTING("weir.http.allowed-hosts", http_host_names, ParseHostNames(text)),
 
     WEIR_SETTING("weir.memory.limit", memory_limit_bytes, Size(text, 128 * kMiB)),
     WEIR_SETTING("weir.threads", threads, ParseInteger(text, 0, 1024)),

@@ -8,6 +8,7 @@
 #include "weir/base/logging.h"
 #include "weir/base/settings.h"
 #include "weir/coordinator/options.h"
+#include "weir/http/limits.h"
 #include "weir/meta/etcd_store.h"
 #include "weir/replication/context.h"
 #include "weir/rpc/address.h"
@@ -49,6 +50,8 @@ struct ServerConfig {
   RemoteOptions remote;
   LakeOptions lake;
   sql::Options sql;
+  HttpLimits http;
+  std::vector<std::string> http_host_names;  // That the console answers to, besides the node's own.
   ScanLimits scans;
   UpkeepIntervals intervals;
 
