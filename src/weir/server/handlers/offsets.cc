@@ -7,7 +7,7 @@
 namespace weir {
 namespace {
 
-enum OffsetKind : int32_t { kEarliest, kLatest, kByTime };
+enum OffsetKind : int32_t { kEarliest, kLatest, kByTime, kEarliestLocal = 30000 };  // The last is Weir's own.
 
 struct BucketNumber : wire::BucketOutcome {
   int64_t number = 0;
@@ -51,6 +51,12 @@ Task<Status> FindOffset(Shards& shards, const pb::ListOffsetsRequest& in, const 
   if (in.kind() == kEarliest || in.kind() == kLatest) {
     WEIR_CO_ASSIGN_OR_RETURN(const TabletSummary summary, co_await shards.Summarize(in.table_id(), address));
     offset = (in.kind() == kEarliest ? summary.start : summary.high_watermark).value;
+    co_return Status();
+  }
+  if (in.kind() == kEarliestLocal) {
+    WEIR_CO_ASSIGN_OR_RETURN(const TabletSummary summary, co_await shards.Summarize(in.table_id(), address));
+    const TableBucket id = BucketOf(in.table_id(), address);
+    offset = shards.OwnerOf(id).tablets.KnownSummary(id).value_or(summary).start.value;
     co_return Status();
   }
   if (in.kind() != kByTime) co_return Error(ErrorCode::kInvalidArgument, "there is no offset type {}", in.kind());
@@ -98,15 +104,15 @@ Task<Result<int64_t>> CountAtLeader(Shards& shards, const TableBucket& id,
 }
 
 // The Rust client asks the coordinator, where the others ask each leader, so a client's call is forwarded.
-enum class Caller { kClient, kPeer };
+enum class Asker { kClient, kPeer };
 
-Task<Status> CountRows(Shards& shards, Caller caller, int64_t table_id, const pb::TableStatsRequest::Bucket& bucket,
+Task<Status> CountRows(Shards& shards, Asker asker, int64_t table_id, const pb::TableStatsRequest::Bucket& bucket,
                        int64_t& count) {
   const wire::BucketAddress address = AddressIn(bucket, bucket.id());
   const Result<TabletSummary> summary = co_await shards.Summarize(table_id, address);
   if (summary.ok()) {
     count = summary->row_count;
-  } else if (caller == Caller::kClient && summary.error().code() == ErrorCode::kNotLeaderOrFollower) {
+  } else if (asker == Asker::kClient && summary.error().code() == ErrorCode::kNotLeaderOrFollower) {
     WEIR_CO_ASSIGN_OR_RETURN(count, co_await CountAtLeader(shards, BucketOf(table_id, address), bucket));
   } else {
     co_return summary.error();
@@ -114,7 +120,7 @@ Task<Status> CountRows(Shards& shards, Caller caller, int64_t table_id, const pb
   co_return Status();
 }
 
-template <Caller kCaller>
+template <Asker kAsker>
 Task<Result<Payload>> GetTableStats(Shards& shards, const Request& request) {
   pb::TableStatsRequest in;
   WEIR_CO_RETURN_IF_ERROR(wire::DecodeControlRequest(request.body.view, in));
@@ -123,7 +129,7 @@ Task<Result<Payload>> GetTableStats(Shards& shards, const Request& request) {
   for (const auto& bucket : in.buckets()) buckets.push_back(AddressIn(bucket, bucket.id()));
   std::vector<BucketNumber> counts;
   co_await ForEachBucket(buckets, counts, [&](size_t i) {
-    return CountRows(shards, kCaller, in.table_id(), in.buckets(static_cast<int>(i)), counts[i].number);
+    return CountRows(shards, kAsker, in.table_id(), in.buckets(static_cast<int>(i)), counts[i].number);
   });
 
   pb::TableStatsResponse out;
@@ -139,9 +145,9 @@ Task<Result<Payload>> GetTableStats(Shards& shards, const Request& request) {
 
 void AddOffsetHandlers(Router& router, Shards& shards) {
   router[ApiKey::kListOffsets] = BucketCall(ListOffsets, shards);
-  router[ApiKey::kGetTableStats] = BucketCall(GetTableStats<Caller::kClient>, shards);
+  router[ApiKey::kGetTableStats] = BucketCall(GetTableStats<Asker::kClient>, shards);
 }
 
-Handler ForwardedStatsHandler(Shards& shards) { return BucketCall(GetTableStats<Caller::kPeer>, shards); }
+Handler ForwardedStatsHandler(Shards& shards) { return BucketCall(GetTableStats<Asker::kPeer>, shards); }
 
 }  // namespace weir
