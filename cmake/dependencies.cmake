@@ -1,5 +1,6 @@
 # The libraries of environment.yml.
 
+find_package(OpenSSL 3 REQUIRED)
 find_package(Threads REQUIRED)
 foreach(package IN ITEMS
     absl Arrow ArrowCompute ArrowFlight ArrowFlightSql CLI11 Crc32c flatbuffers fmt gRPC GTest httplib mimalloc

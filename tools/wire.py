@@ -113,6 +113,9 @@ class Message:
     def blob(self, field: int) -> bytes | None:
         return self._blobs[field][-1] if field in self._blobs else None
 
+    def blobs(self, field: int) -> list[bytes]:
+        return self._blobs.get(field, [])
+
     def text(self, field: int) -> str:
         return (self.blob(field) or b"").decode(errors="replace")
 

@@ -16,7 +16,7 @@ class ScriptedSocket final : public Socket {
  public:
   ScriptedSocket(std::string_view incoming, size_t read_bytes) : incoming_(incoming), read_bytes_(read_bytes) {}
 
-  bool IsPeerOnLoopback() const override { return true; }
+  std::string PeerHost() const override { return "127.0.0.1"; }
   Task<Result<size_t>> Read(std::span<char> into, size_t /*expected_bytes*/) override {
     WEIR_CHECK(!into.empty());
     if (incoming_.empty()) co_return Ended();

@@ -2,7 +2,7 @@
 find_library(ICONV_LIBRARY iconv REQUIRED)
 
 weir_library(cli
-  USES base schema record text rpc http client sql server
+  USES base schema record text rpc http auth client sql server
   PRIVATE absl::time Arrow::arrow_shared CLI11::CLI11 ${EDIT_LIBRARY} fluss_proto ${ICONV_LIBRARY} nlohmann_json::nlohmann_json
           Parquet::parquet_shared utf8_range::utf8_validity
   ALONE command.cc)

@@ -149,11 +149,11 @@ void PrintSuggestions(const Address& server) {
 
 }  // namespace
 
-Result<std::unique_ptr<Demo>> StartDemo(const Address& server) {
+Result<std::unique_ptr<Demo>> StartDemo(const OwnAddress& own, const Address& server) {
   const TablePath orders_path{"demo", "orders"};
   // Retries would only hold up the server's exit.
-  WEIR_ASSIGN_OR_RETURN(const auto connection,
-                        client::Connection::Open(format_as(server), {.retry_timeout = std::chrono::seconds(2)}));
+  const client::ConnectionOptions options{.retry_timeout = std::chrono::seconds(2), .security = own.security};
+  WEIR_ASSIGN_OR_RETURN(const auto connection, client::Connection::Open(format_as(own.address), options));
   WEIR_ASSIGN_OR_RETURN(Feed orders, Feed::Open(connection, orders_path, OrdersTable()));
   WEIR_ASSIGN_OR_RETURN(Feed sales, Feed::Open(connection, {"demo", "sales"}, SalesTable()));
   WEIR_ASSIGN_OR_RETURN(const auto ends,

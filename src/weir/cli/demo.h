@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "weir/base/result.h"
-#include "weir/rpc/address.h"
+#include "weir/server/own_address.h"
 
 namespace weir::cli {
 
@@ -14,7 +14,7 @@ class Demo {
   virtual ~Demo() = default;
 };
 
-// Creates the tables if they are missing, and prints three commands to try on standard error.
-Result<std::unique_ptr<Demo>> StartDemo(const Address& server);
+// Creates the tables if they are missing, and prints on standard error three commands to try at `server`.
+Result<std::unique_ptr<Demo>> StartDemo(const OwnAddress& own, const Address& server);
 
 }  // namespace weir::cli

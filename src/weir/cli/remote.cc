@@ -4,17 +4,22 @@
 
 namespace weir::cli {
 
-void AddServerOption(Command command, std::string& server) {
-  server = kDefaultServer;
-  command.Add("--server", server, "The server, or several with commas between")
+void AddServerOption(Command command, ServerArgument& server) {
+  command.Add("--server", server.addresses, "The server, or several with commas between")
       .Named("HOST:PORT")
       .FromEnvironment("WEIR_SERVER");
+  server.security.AddTo(command);
 }
 
-Result<client::Connection> Connect(const std::string& server) {
-  Result<client::Connection> connection = client::Connection::Open(server);
+Result<client::Connection> Connect(const ServerArgument& server) {
+  client::ConnectionOptions options;
+  WEIR_ASSIGN_OR_RETURN(options.security, server.security.Read());
+  Result<client::Connection> connection = client::Connection::Open(server.addresses, options);
   if (connection.ok()) return connection;
   const Error& error = connection.error();
+  if (error.code() == ErrorCode::kAuthenticate) {
+    return Error(error.code(), "{}\nSee --user and --tls in the help.", error.message());
+  }
   if (error.code() != ErrorCode::kNetwork) return UsageError("--server: " + error.message());
   return Error(error.code(), "{}\nStart a server with `weir serve`, or name one with --server.", error.message());
 }

@@ -4,15 +4,21 @@
 #include <string>
 
 #include "weir/cli/command.h"
+#include "weir/cli/sign_in.h"
 #include "weir/client/table.h"
 
 namespace weir::cli {
 
 inline constexpr std::string_view kDefaultServer = "127.0.0.1:9123";
 
-// --server, or $WEIR_SERVER.
-void AddServerOption(Command command, std::string& server);
-Result<client::Connection> Connect(const std::string& server);
+struct ServerArgument {
+  std::string addresses{kDefaultServer};
+  SecurityArguments security;
+};
+
+// --server or $WEIR_SERVER, and the options for signing in.
+void AddServerOption(Command command, ServerArgument& server);
+Result<client::Connection> Connect(const ServerArgument& server);
 
 // "DB.TABLE".
 Result<TablePath> ParseTablePath(const std::string& text);
@@ -20,7 +26,7 @@ Result<TablePath> ParseTablePath(const std::string& text);
 // A command's first argument, and its --server.
 struct TableArgument {
   std::string name;
-  std::string server;
+  ServerArgument server;
 
   void AddTo(Command command);
   Result<client::Table> Open() const;

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include <absl/cleanup/cleanup.h>
+#include <absl/strings/ascii.h>
 
 #include "weir/base/file.h"
 #include "weir/base/version.h"
@@ -43,15 +44,17 @@ Result<ServerConfig> ReadConfig(const ServeOptions& options) {
     settings = *std::move(parsed);
   }
   for (const std::string& setting : options.settings) {
-    const size_t equals = setting.find('=');
-    if (equals == std::string::npos) return Error(ErrorCode::kInvalidConfig, "-D {}: write it as key=value", setting);
+    const size_t equals = setting.find_first_of("=: ");
+    if (equals == std::string::npos || setting[equals] != '=') {  // What follows may be a secret.
+      return Error(ErrorCode::kInvalidConfig, "-D {}: write it as key=value", setting.substr(0, equals));
+    }
     settings[setting.substr(0, equals)] = setting.substr(equals + 1);
   }
   if (options.data_folder) settings["data.dir"] = *options.data_folder;
   if (options.etcd) settings["weir.etcd.endpoints"] = *options.etcd;
   if (options.node_id) settings["tablet-server.id"] = std::to_string(*options.node_id);
   WEIR_ASSIGN_OR_RETURN(ServerConfig config, ServerConfig::Parse(settings));
-  if (options.port) config.bind.port = *options.port;
+  if (options.port) config.network.main().bind.port = *options.port;
   return config;
 }
 
@@ -62,9 +65,19 @@ auto ListenBeside(const Address& fluss, std::string_view flag, std::optional<int
                   Listen listen) -> decltype(listen(fluss)) {
   auto listener = listen({fluss.host, static_cast<uint16_t>(given.value_or(fluss.port == 0 ? 0 : default_port))});
   if (listener.ok()) return listener;
-  if (given || fluss.port == ServerConfig().bind.port) return listener.error().In("choose another {}", flag);
+  if (given || fluss.port == ListenerOptions().bind.port) return listener.error().In("choose another {}", flag);
   LogWarning("{}; taking a free port, since {} names none", listener.error().message(), flag);
   return listen({fluss.host, 0});
+}
+
+// For the ready line, whose `fluss` is the main listener whatever its name.
+std::string NamedListeners(const NetworkOptions& network, const Server& server) {
+  std::string text;
+  for (size_t i = 0; i < network.listeners.size(); ++i) {
+    const std::string name = absl::AsciiStrToLower(network.listeners[i].name);
+    if (name != "fluss" && network.listeners.size() > 1) text += fmt::format(" {}={}", name, server.address(i));
+  }
+  return text;
 }
 
 // Threads inherit the mask, so this comes before any is started.
@@ -92,24 +105,27 @@ Status Serve(const ServeOptions& options, Status& outcome) {
   };
   const absl::Cleanup end_stores = EndStores;
   WEIR_ASSIGN_OR_RETURN(const auto server, Server::Start(*config, LocalFileSystem(), SystemClock(), stop));
-  WEIR_ASSIGN_OR_RETURN(const auto http, ListenBeside(config->bind, "--http-port", options.http_port, kDefaultHttpPort,
-                                                      [&](const Address& at) {
-                                                        return HttpServer::Listen(at.host, at.port, {}, config->http);
-                                                      }));
-  WEIR_ASSIGN_OR_RETURN(const auto flight,
-                        ListenBeside(config->bind, "--flight-port", options.flight_port, kDefaultFlightPort,
-                                     [&](const Address& at) { return FlightServer::Start(at, server->sql()); }));
+  const Address& bind = config->network.main().bind;
+  WEIR_ASSIGN_OR_RETURN(const auto http,
+                        ListenBeside(bind, "--http-port", options.http_port, kDefaultHttpPort, [&](const Address& at) {
+                          return HttpServer::Listen(at.host, at.port, config->network.http_tls, config->http);
+                        }));
+  WEIR_ASSIGN_OR_RETURN(
+      const auto flight,
+      ListenBeside(bind, "--flight-port", options.flight_port, kDefaultFlightPort, [&](const Address& at) {
+        return FlightServer::Start(at, server->sql(), server->sign_in(), config->network.flight_tls);
+      }));
   http->Start(server->HttpRoutes());
   LogInfo("Weir {} serves {} on {}", kVersion, config->data_folder, server->address());
   std::unique_ptr<Demo> demo;
   if (options.demo) {
-    WEIR_ASSIGN_OR_RETURN(demo, StartDemo(server->address()));
+    WEIR_ASSIGN_OR_RETURN(demo, StartDemo(server->own_address(), server->address()));
   }
-  const Address http_address{config->bind.host, http->port()};
-  const Address flight_address{config->bind.host, flight->port()};
-  std::fputs(
-      fmt::format("weir ready fluss={} http={} flight={}\n", server->address(), http_address, flight_address).c_str(),
-      stdout);
+  const Address http_address{bind.host, http->port()};
+  const Address flight_address{bind.host, flight->port()};
+  const std::string ready = fmt::format("weir ready fluss={} http={} flight={}{}\n", server->address(), http_address,
+                                        flight_address, NamedListeners(config->network, *server));
+  std::fputs(ready.c_str(), stdout);
   std::fflush(stdout);
 
   int received = 0;

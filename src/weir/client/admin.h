@@ -13,6 +13,7 @@
 #include "weir/client/connection.h"
 #include "weir/client/offsets.h"
 #include "weir/rpc/address.h"
+#include "weir/schema/acl.h"
 #include "weir/schema/table_info.h"
 
 namespace weir::client {
@@ -94,6 +95,13 @@ class Admin {
   Result<std::vector<SettingInfo>> ListSettings() const;
   // All or none.
   Status AlterSettings(const PropertyChanges& changes) const;
+
+  // These fail with kSecurityDisabled unless the server has `authorizer.enabled`. Creating an entry twice is no error.
+  Status CreateAcls(const std::vector<Acl>& acls) const;
+  // In order, and only those of resources that the caller may describe.
+  Result<std::vector<Acl>> ListAcls(const AclFilter& filter = {}) const;
+  // Returns what it dropped.
+  Result<std::vector<Acl>> DropAcls(const AclFilter& filter) const;
 
  private:
   std::shared_ptr<Cluster> cluster_;

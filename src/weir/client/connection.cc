@@ -13,8 +13,13 @@ Result<Connection> Connection::Open(std::string_view servers, const ConnectionOp
     WEIR_ASSIGN_OR_RETURN(Address address, Address::Parse(absl::StripAsciiWhitespace(server)));
     bootstrap.push_back(std::move(address));
   }
-  WEIR_ASSIGN_OR_RETURN(auto cluster, Cluster::Connect(std::move(bootstrap), options, &Channel::Connect));
+  const auto dial = [security = options.security](EventLoop& loop, Address address, Milliseconds timeout) {
+    return Channel::Connect(loop, std::move(address), timeout, security);
+  };
+  WEIR_ASSIGN_OR_RETURN(auto cluster, Cluster::Connect(std::move(bootstrap), options, dial));
   return Connection(std::move(cluster));
 }
+
+const ConnectionOptions& Connection::options() const { return cluster_->options(); }
 
 }  // namespace weir::client

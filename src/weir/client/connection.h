@@ -8,6 +8,7 @@
 #include "weir/base/clock.h"
 #include "weir/base/result.h"
 #include "weir/rpc/address.h"
+#include "weir/rpc/channel_security.h"
 
 namespace weir::client {
 
@@ -21,6 +22,8 @@ struct ConnectionOptions {
   Milliseconds retry_timeout = std::chrono::seconds(60);
   // Where to dial in place of an address that a server advertises, as through a tunnel.
   std::map<Address, Address> detours;
+  // TLS, and how to sign in.
+  ChannelSecurity security;
 };
 
 // Thread-safe. Copies share the sockets and the one thread that serves them, which last until every copy, and
@@ -32,8 +35,11 @@ class Connection {
 
   explicit Connection(std::shared_ptr<Cluster> cluster) : cluster_(std::move(cluster)) {}
 
+  const ConnectionOptions& options() const;
+
  private:
   friend class Admin;
+  friend class RawBucket;
   friend class SqlSession;
   friend class Table;
 

@@ -19,10 +19,18 @@ struct ClusterSettings;
 struct Rebalance;
 
 struct NodeInfo {
+  struct Endpoint {
+    std::string host;
+    int32_t port = 0;
+
+    bool operator==(const Endpoint&) const = default;
+  };
+
   NodeId id;
-  std::string host;
+  std::string host;  // With the port, of the listener that nodes use.
   int32_t port = 0;
   std::optional<std::string> rack;
+  std::map<std::string, Endpoint> other_listeners;  // By name.
 
   bool operator==(const NodeInfo&) const = default;
 };

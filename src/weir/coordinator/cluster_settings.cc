@@ -30,6 +30,7 @@ constexpr Setting kSettings[] = {
     {"default.replication.factor", Set<&ClusterSettings::default_replication_factor, ParseCount>},
     {"kv.snapshot.interval", Set<&ClusterSettings::snapshot_interval, ParseDuration>},
     {"log.replica.min-in-sync-replicas-number", Set<&ClusterSettings::min_in_sync, ParseCount>},
+    {"security.sasl.plain.credentials", [](ClusterSettings&, std::string_view) { return Status(); }},  // Used as given.
     {"server.data-disk.write-limit-ratio", Set<&ClusterSettings::disk_limit_ratio, ParseDouble>},
     {"server.data-disk.write-recover-ratio", Set<&ClusterSettings::disk_recover_ratio, ParseDouble>},
     {"weir.lake.tierer", Set<&ClusterSettings::lake_by_flink, ParseLakeTierer>},

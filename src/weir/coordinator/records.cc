@@ -31,6 +31,19 @@ NodeInfo ReadNode(RecordReader& in, NodeId id) {
   return node;
 }
 
+// These end a record, and only that of a node with several listeners.
+RecordWriter& WriteListeners(RecordWriter& out, const NodeInfo& node) {
+  if (!node.other_listeners.empty()) out.Number(std::ssize(node.other_listeners));
+  for (const auto& [name, endpoint] : node.other_listeners) out.Text(name).Text(endpoint.host).Number(endpoint.port);
+  return out;
+}
+
+void ReadListeners(RecordReader& in, NodeInfo& node) {
+  for (size_t left = in.AtEnd() ? 0 : in.Count(); left > 0; --left) {
+    node.other_listeners.insert({std::string(in.Text()), {std::string(in.Text()), in.Number<int32_t>()}});
+  }
+}
+
 // A schema only gains columns at its end, so an earlier one is stored as how far it went.
 struct SchemaExtent {
   size_t columns = 0;
@@ -127,12 +140,14 @@ Result<DatabaseInfo> DecodeDatabase(std::string_view value) {
 
 std::string Encode(const NodeInfo& node) {
   RecordWriter out;
-  return WriteNode(out, node).Finish();
+  return WriteListeners(WriteNode(out, node), node).Finish();
 }
 
 Result<NodeInfo> DecodeNode(NodeId id, std::string_view value) {
   RecordReader in(value);
-  return in.Finish(ReadNode(in, id));
+  NodeInfo node = ReadNode(in, id);
+  ReadListeners(in, node);
+  return in.Finish(std::move(node));
 }
 
 std::string Encode(const Member& member) {
@@ -140,7 +155,8 @@ std::string Encode(const Member& member) {
   out.Number(member.incarnation.value).Number(member.folder.has_value());
   out.Number(member.folder.value_or(FolderId()).value);
   out.Number(member.tag ? static_cast<int32_t>(*member.tag) + 1 : 0);
-  return WriteNode(out, member.last_seen).Number(member.forgotten).Finish();
+  WriteNode(out, member.last_seen).Number(member.forgotten);
+  return WriteListeners(out, member.last_seen).Finish();
 }
 
 Result<Member> DecodeMember(NodeId id, std::string_view value) {
@@ -151,6 +167,7 @@ Result<Member> DecodeMember(NodeId id, std::string_view value) {
   if (const auto tag = in.Number<int32_t>(); tag > 0) member.tag = static_cast<ServerTag>(tag - 1);
   member.last_seen = ReadNode(in, id);
   member.forgotten = in.Number() != 0;
+  ReadListeners(in, member.last_seen);
   return in.Finish(std::move(member));
 }
 

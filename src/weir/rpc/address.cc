@@ -23,4 +23,9 @@ std::string format_as(const Address& address) {
   return fmt::format("{}:{}", address.host, address.port);
 }
 
+bool IsLoopback(std::string_view host) {
+  const bool is_numeric = host.find_first_not_of("0123456789.") == std::string_view::npos;
+  return host == "localhost" || host == "::1" || (is_numeric && host.starts_with("127."));
+}
+
 }  // namespace weir

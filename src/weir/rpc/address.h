@@ -21,4 +21,7 @@ struct Address {
 
 std::string format_as(const Address& address);
 
+// Whether the host, an IP address or a name, is sure to be this machine's loopback.
+bool IsLoopback(std::string_view host);
+
 }  // namespace weir

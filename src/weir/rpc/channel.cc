@@ -9,9 +9,12 @@
 #include "weir/rpc/control_messages.h"
 #include "weir/rpc/frame.h"
 #include "weir/rpc/frame_stream.h"
+#include "weir/rpc/sign_in_messages.h"
 
 namespace weir {
 namespace {
+
+constexpr int kMostSignInSteps = 16;
 
 // The calls in flight on one connection. Its reader shares it, so it may outlive the Channel.
 class Exchange {
@@ -102,6 +105,22 @@ class OpenChannel final : public Channel {
     co_return Status();
   }
 
+  Task<Status> SignIn(const Credentials& credentials, Milliseconds timeout) {
+    // A node of an earlier release asks nothing of its peers.
+    if (credentials.mechanism == kNodeMechanism && !versions_.contains(ApiKey::kAuthenticate)) co_return Status();
+    std::string challenge;
+    for (int step = 0; step < kMostSignInSteps; ++step) {
+      wire::AuthenticateRequest request{credentials.mechanism};
+      WEIR_CO_ASSIGN_OR_RETURN(request.token, credentials.respond(challenge));
+      WEIR_CO_ASSIGN_OR_RETURN(const SharedBytes body,
+                               co_await Call(ApiKey::kAuthenticate, wire::Encode(std::move(request)), timeout));
+      WEIR_CO_ASSIGN_OR_RETURN(const auto response, wire::Decode<wire::AuthenticateResponse>(body));
+      challenge = response.challenge.value_or("");
+      if (challenge.empty()) co_return Status();
+    }
+    co_return Error(ErrorCode::kAuthenticate, "the server's challenges have no end");
+  }
+
   Task<Result<SharedBytes>> Call(ApiKey key, Payload request, Milliseconds timeout) override {
     const auto version = versions_.find(key);
     if (version != versions_.end()) return Exchange::Call(exchange_, key, version->second, std::move(request), timeout);
@@ -117,14 +136,39 @@ class OpenChannel final : public Channel {
   std::map<ApiKey, int16_t> versions_;
 };
 
+Task<Status> ShakeHands(Loop& loop, Socket& socket, Milliseconds timeout) {
+  bool timed_out = false;
+  const auto timer = loop.PostAfter(timeout, [&] {
+    timed_out = true;
+    socket.Close();
+  });
+  const Status status = co_await socket.Handshake();
+  co_return timed_out ? Error(ErrorCode::kNetwork, "no TLS handshake in {} ms", timeout.count()) : status;
+}
+
 }  // namespace
 
-Task<Result<std::shared_ptr<Channel>>> Channel::Connect(EventLoop& loop, Address address, Milliseconds timeout) {
+Credentials Credentials::Password(std::string_view user, std::string_view password) {
+  const std::string token = fmt::format("{0}{1}{0}{2}", '\0', user, password);
+  return {std::string(kPlainMechanism), [token](std::string_view) -> Result<std::string> { return token; }};
+}
+
+Task<Result<std::shared_ptr<Channel>>> Channel::Connect(EventLoop& loop, Address address, Milliseconds timeout,
+                                                        ChannelSecurity security) {
   co_await Enter(loop);
   WEIR_CO_ASSIGN_OR_RETURN(auto socket, co_await Socket::Connect(loop, address, timeout));
+  if (security.tls) {
+    socket = security.tls->Wrap(std::move(socket), address.host);
+    const Status shaken = co_await ShakeHands(loop, *socket, timeout);
+    if (!shaken.ok()) co_return shaken.error().In("cannot connect to {}", address);
+  }
   auto channel = std::make_shared<OpenChannel>(std::make_shared<Exchange>(loop, address, std::move(socket)));
   WEIR_CO_RETURN_IF_ERROR(co_await channel->AgreeOnVersions(timeout));
-  co_return channel;
+  if (security.credentials.mechanism.empty()) co_return channel;
+  const Status signed_in = co_await channel->SignIn(security.credentials, timeout);
+  if (signed_in.ok()) co_return channel;
+  const Error error = signed_in.error().In("cannot sign in to {}", address);
+  co_return error.code() == ErrorCode::kRetriableAuthenticate ? error.WithCode(ErrorCode::kNetwork) : error;
 }
 
 }  // namespace weir

@@ -8,6 +8,7 @@
 #include "weir/base/task.h"
 #include "weir/rpc/address.h"
 #include "weir/rpc/api_key.h"
+#include "weir/rpc/channel_security.h"
 
 namespace weir {
 
@@ -16,8 +17,10 @@ class EventLoop;
 // Use it, and drop it, only on its loop, where its tasks also end. Dropping it closes it.
 class Channel {
  public:
-  // Connects and agrees on API versions. May start on any thread.
-  static Task<Result<std::shared_ptr<Channel>>> Connect(EventLoop& loop, Address address, Milliseconds timeout);
+  // Connects, agrees on API versions and signs in. May start on any thread. kAuthenticate if either end refuses the
+  // other.
+  static Task<Result<std::shared_ptr<Channel>>> Connect(EventLoop& loop, Address address, Milliseconds timeout,
+                                                        ChannelSecurity security = {});
   virtual ~Channel() = default;
 
   // The body of the response, or the server's error. Requests are sent in the order in which the tasks start.

@@ -82,6 +82,7 @@ Result<size_t> FrameStream::SendSome() {
 }
 
 void FrameStream::DropSent(size_t size_bytes) {
+  sent_bytes_ += size_bytes;
   unsent_bytes_ -= size_bytes;
   while (size_bytes > 0) {
     if (auto* range = std::get_if<FileRange>(&outbox_.front())) {

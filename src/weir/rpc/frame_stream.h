@@ -16,12 +16,17 @@ class FrameStream : public std::enable_shared_from_this<FrameStream> {
  public:
   FrameStream(Loop& loop, std::unique_ptr<Socket> socket, size_t largest_frame_bytes);
 
+  Socket& socket() { return *socket_; }
+
   // The next frame, after its length. One reader at a time, who keeps the stream alive. kNetwork when the connection
-  // ends; any other failure is a frame that is too large, after which the stream cannot be read.
+  // ends. After any failure, such as a frame that is too large, the stream cannot be read.
   Task<Result<SharedBytes>> Read();
+  void set_largest_frame_bytes(size_t size_bytes) { largest_frame_bytes_ = size_bytes; }
+  bool has_unread_bytes() const { return !unread().empty(); }
 
   // Queues bytes, which are dropped if the connection fails.
   void Send(Payload bytes);
+  uint64_t sent_bytes() const { return sent_bytes_; }
   size_t unsent_bytes() const { return unsent_bytes_; }
   // Notified when unsent_bytes() falls. Others may use it too.
   WaitList& progress() { return progress_; }
@@ -40,7 +45,7 @@ class FrameStream : public std::enable_shared_from_this<FrameStream> {
 
   Loop& loop_;
   std::unique_ptr<Socket> socket_;
-  const size_t largest_frame_bytes_;
+  size_t largest_frame_bytes_;
   bool closed_ = false;
 
   std::shared_ptr<Buffer> inbox_ = std::make_shared<Buffer>();  // Frames share it, so it is filled only once.
@@ -49,6 +54,7 @@ class FrameStream : public std::enable_shared_from_this<FrameStream> {
   Payload gathered_;  // Since the last write.
   std::deque<Payload::Piece> outbox_;
   std::vector<std::string_view> parts_;
+  uint64_t sent_bytes_ = 0;
   size_t unsent_bytes_ = 0;
   bool draining_ = false;
   WaitList progress_;

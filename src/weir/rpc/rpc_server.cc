@@ -9,6 +9,7 @@
 #include "weir/base/threads.h"
 #include "weir/rpc/control_messages.h"
 #include "weir/rpc/server_connection.h"
+#include "weir/rpc/tls.h"
 
 namespace weir {
 namespace {
@@ -18,12 +19,14 @@ constexpr Milliseconds kTimeToTakeLastResponses{2000};
 
 Task<Result<Payload>> ListApis(const Router& router) {
   pb::ApiVersionsResponse response;
-  for (const auto& [key, handler] : router) {
+  const auto add = [&response](ApiKey key) {
     auto* range = response.add_apis();
     range->set_api_key(static_cast<int32_t>(key));
     range->set_min_version(VersionsOf(key).lowest);
     range->set_max_version(VersionsOf(key).highest);
-  }
+  };
+  for (const auto& [key, handler] : router) add(key);
+  add(ApiKey::kAuthenticate);
   co_return wire::EncodeProto(response);
 }
 
@@ -31,17 +34,24 @@ Task<Result<Payload>> ListApis(const Router& router) {
 struct Lane {
   explicit Lane(EventLoop& owner) : loop(owner), changed(owner) {}
 
+  // Goes on for as long as there are connections.
+  void WatchDeadlines(Milliseconds interval) {
+    watch = loop.PostAfter(interval, [this, interval] {
+      for (ServerConnection* connection : connections) connection->CheckDeadlines();
+      WatchDeadlines(interval);
+    });
+  }
+
   EventLoop& loop;
   std::set<ServerConnection*> connections;
   WaitList changed;
+  std::unique_ptr<Timer> watch;
 };
 
 class Server final : public RpcServer {
  public:
   Server(const std::vector<EventLoop*>& loops, std::unique_ptr<Acceptor> acceptor, RpcLimits limits)
-      : acceptor_(std::move(acceptor)),
-        largest_request_bytes_(limits.largest_request_bytes),
-        budget_{limits.in_flight_bytes} {
+      : acceptor_(std::move(acceptor)), listening_{limits} {
     for (EventLoop* loop : loops) lanes_.emplace_back(*loop);
   }
 
@@ -52,9 +62,15 @@ class Server final : public RpcServer {
 
   uint16_t port() const override { return acceptor_->port(); }
 
-  void Start(Router router) override {
-    router_ = std::move(router);
-    router_[ApiKey::kApiVersions] = [this](const Request&) { return ListApis(router_); };
+  RpcStats stats() const override {
+    return {listening_.open_connections, listening_.accepted_connections, listening_.refused_connections,
+            listening_.failed_sign_ins, listening_.request_bytes};
+  }
+
+  void Start(Router router, Entrance entrance) override {
+    listening_.entrance = std::move(entrance);
+    listening_.router = std::move(router);
+    listening_.router[ApiKey::kApiVersions] = [this](const Request&) { return ListApis(listening_.router); };
     Spawn(Accept());
   }
 
@@ -82,12 +98,22 @@ class Server final : public RpcServer {
     co_await Enter(lane.loop);
     auto socket = Socket::Adopt(lane.loop, descriptor);
     if (!socket.ok()) co_return LogWarning("cannot accept a connection: {}", socket.error().message());
-    const bool from_loopback = (*socket)->IsPeerOnLoopback();
-    auto stream = std::make_shared<FrameStream>(lane.loop, *std::move(socket), largest_request_bytes_);
-    ServerConnection connection(lane.loop, std::move(stream), router_, budget_, from_loopback);
+    const std::string host = (*socket)->PeerHost();
+    auto place = listening_.seats.Take(host);
+    if (!place.ok()) {
+      ++listening_.refused_connections;
+      co_return LogDebug("dropped a connection from {}: {}", host, place.error().message());
+    }
+    if (const auto& tls = listening_.entrance.tls) socket = tls->Wrap(*std::move(socket), host);
+    ServerConnection connection(lane.loop, *std::move(socket), listening_, *std::move(place));
+    if (lane.connections.empty()) lane.WatchDeadlines(Deadlines::IntervalFor(listening_.limits));
     lane.connections.insert(&connection);
+    ++listening_.accepted_connections;
+    ++listening_.open_connections;
     co_await connection.Serve();
+    --listening_.open_connections;
     lane.connections.erase(&connection);
+    if (lane.connections.empty()) lane.watch.reset();
     lane.changed.NotifyAll();
   }
 
@@ -116,9 +142,7 @@ class Server final : public RpcServer {
   const std::unique_ptr<Acceptor> acceptor_;  // On the first lane, as are the two flags.
   bool accepting_ = false;
   bool stopping_ = false;
-  const size_t largest_request_bytes_;
-  RequestBudget budget_;
-  Router router_;
+  Listening listening_;
 };
 
 }  // namespace

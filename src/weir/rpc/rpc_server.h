@@ -4,17 +4,21 @@
 #include <memory>
 #include <vector>
 
-#include "weir/base/bytes.h"
 #include "weir/rpc/address.h"
+#include "weir/rpc/entrance.h"
+#include "weir/rpc/limits.h"
 #include "weir/rpc/router.h"
 
 namespace weir {
 
 class EventLoop;
 
-struct RpcLimits {
-  size_t largest_request_bytes = 100 * kMiB;
-  size_t in_flight_bytes = 128 * kMiB;  // Over all connections.
+struct RpcStats {
+  size_t open_connections = 0;
+  uint64_t accepted_connections = 0;
+  uint64_t refused_connections = 0;  // By a limit on their number.
+  uint64_t failed_sign_ins = 0;
+  size_t request_bytes = 0;  // Read and not yet answered.
 };
 
 // Its calls block, so they are not for an event loop. The loops outlive it.
@@ -27,7 +31,9 @@ class RpcServer {
   virtual ~RpcServer() = default;
 
   virtual uint16_t port() const = 0;
-  virtual void Start(Router router) = 0;
+  // Never blocks.
+  virtual RpcStats stats() const = 0;
+  virtual void Start(Router router, Entrance entrance) = 0;
   // No connection is accepted and no request started once this returns.
   virtual void StopReading() = 0;
 };

@@ -66,7 +66,8 @@ class Rpc : public ::testing::Test {
     server = Must(RpcServer::Listen({&server_loop}, {"127.0.0.1", 0}, {.largest_request_bytes = 8 * kMiB}));
     server->Start({{ApiKey::kLookup, [this](const Request& request) { return Echo(request); }},
                    {ApiKey::kFetchLog, [this](const Request&) { return AwaitEcho(); }},
-                   {ApiKey::kLimitScan, [this](const Request&) { return SendFile(); }}});
+                   {ApiKey::kLimitScan, [this](const Request&) { return SendFile(); }}},
+                  {});
     channel = Must(SyncWait(Channel::Connect(client_loop, {"127.0.0.1", server->port()}, kPatience)));
   }
   ~Rpc() override { SyncWait(DropChannel()); }

@@ -11,37 +11,139 @@ constexpr size_t kMostBytesInFlight = 32 * kMiB;
 // A connection with less than this in flight is read even when the server's budget is spent, so that a heavy writer
 // cannot shut out lookups and metadata calls.
 constexpr size_t kLightTrafficBytes = 64 * kKiB;
+constexpr Milliseconds kPauseAfterRefusal{100};
 
 }  // namespace
 
-ServerConnection::ServerConnection(Loop& loop, std::shared_ptr<FrameStream> stream, const Router& router,
-                                   RequestBudget& budget, bool from_loopback)
-    : loop_(loop), stream_(std::move(stream)), router_(router), budget_(budget), from_loopback_(from_loopback) {}
+ServerConnection::ServerConnection(Loop& loop, std::unique_ptr<Socket> socket, Listening& listening,
+                                   std::unique_ptr<Seats::Place> place)
+    : loop_(loop),
+      listening_(listening),
+      place_(std::move(place)),
+      sign_in_(loop, listening.entrance, socket->PeerHost()),
+      from_loopback_(IsLoopback(sign_in_.caller().host)),
+      stream_(std::make_shared<FrameStream>(loop, std::move(socket), listening.limits.largest_sign_in_bytes)) {}
 
 Task<> ServerConnection::Serve() {
+  Status status = co_await Greet();
+  if (status.ok()) status = co_await ReadRequests();
+  if (!status.ok() && status.error().code() != ErrorCode::kNetwork) CloseWith(status.error());
+  finishing_ = true;
+  while (!IsQuiet()) co_await stream_->progress().Wait();
+  stream_->Close();
+}
+
+Task<Status> ServerConnection::Greet() {
+  Status status = co_await stream_->socket().Handshake();
+  greeted_ = status.ok();
+  if (greeted_) status = sign_in_.TakeCertificate(stream_->socket().CertifiedName());
+  if (status.ok()) {
+    UpdateAdmission();
+  } else if (status.error().code() == ErrorCode::kAuthenticate) {
+    ++listening_.failed_sign_ins;
+  }
+  co_return status;
+}
+
+void ServerConnection::UpdateAdmission() {
+  if (sign_in_.is_node()) place_.reset();
+  admitted_ = sign_in_.is_admitted() && Refusal().ok();
+  const RpcLimits& limits = listening_.limits;
+  stream_->set_largest_frame_bytes(admitted_ ? limits.largest_request_bytes : limits.largest_sign_in_bytes);
+}
+
+Task<Status> ServerConnection::ReadRequests() {
   while (!finishing_) {
     if (!HasRoom()) {
       co_await stream_->progress().Wait();
       continue;
     }
+    reading_ = true;
     const Result<SharedBytes> bytes = co_await stream_->Read();
-    Result<RequestFrame> frame = bytes.ok() ? RequestFrame::Parse(*bytes) : bytes.error();
-    if (frame.ok()) {
-      if (!finishing_) Spawn(Answer(*std::move(frame)));
-      continue;
+    reading_ = false;
+    if (finishing_) break;
+    WEIR_CO_RETURN_IF_ERROR(bytes);
+    WEIR_CO_ASSIGN_OR_RETURN(RequestFrame frame, RequestFrame::Parse(*bytes));
+    ++frames_read_;
+    if (frame.key == ApiKey::kAuthenticate) {
+      co_await Authenticate(std::move(frame));
+    } else if (frame.key == ApiKey::kApiVersions) {
+      Spawn(Answer(std::move(frame)));
+    } else if (admitted_) {
+      sign_in_.Settle();
+      Spawn(Answer(std::move(frame)));
+    } else {
+      TurnAway(frame);
     }
-    if (frame.error().code() != ErrorCode::kNetwork) {
-      LogWarning("closing a connection: {}", frame.error().message());
-      stream_->Send(ResponseFrame::EncodeLastWord(frame.error()));
-    }
-    finishing_ = true;
   }
-  while (!IsQuiet()) co_await stream_->progress().Wait();
-  stream_->Close();
+  co_return Status();
+}
+
+// Nothing is read meanwhile, so whatever follows is judged by the outcome.
+Task<> ServerConnection::Authenticate(RequestFrame frame) {
+  Result<Payload> response = co_await sign_in_.Answer(std::move(frame.body), Refusal());
+  UpdateAdmission();
+  if (!response.ok() && !finishing_) {
+    ++(Refusal().ok() ? listening_.failed_sign_ins : listening_.refused_connections);
+    LogWarning("refused a sign-in from {} on {}: {}", sign_in_.caller().host, listening_.entrance.name,
+               response.error().message());
+    // One guess for each connection, and none answered at once.
+    finishing_ = response.error().code() != ErrorCode::kRetriableAuthenticate;
+    co_await Sleep(loop_, kPauseAfterRefusal);
+  }
+  stream_->Send(ResponseFrame::Encode(frame.id, std::move(response)));
+}
+
+void ServerConnection::TurnAway(const RequestFrame& frame) {
+  if (const Status refusal = Refusal(); !refusal.ok()) {
+    ++listening_.refused_connections;
+    return CloseWith(refusal.error());
+  }
+  const Error error(ErrorCode::kAuthenticate, "the listener {} takes calls only from those who have signed in",
+                    listening_.entrance.name);
+  stream_->Send(ResponseFrame::Encode(frame.id, error));
+}
+
+void ServerConnection::CheckDeadlines() {
+  const RpcLimits& limits = listening_.limits;
+  const Activity activity{.is_admitted = admitted_,
+                          .may_idle = sign_in_.is_node(),
+                          .is_mid_frame = reading_ && stream_->has_unread_bytes(),
+                          .requests_in_flight = requests_in_flight_,
+                          .frames_read = frames_read_,
+                          .sent_bytes = stream_->sent_bytes(),
+                          .unsent_bytes = stream_->unsent_bytes()};
+  const std::optional<Overdue> overdue = deadlines_.Check(activity, limits);
+  const auto late = [](std::string_view what, Milliseconds limit) {
+    return Error(ErrorCode::kRequestTimeOut, "the client did not {} within {} ms", what, limit.count());
+  };
+  if (overdue == Overdue::kResponse) {
+    LogClosing(late("take its responses", limits.response_time));
+    return Finish(/*now=*/true);
+  }
+  if (!overdue || finishing_) return;
+  if (overdue == Overdue::kIdle) return Finish(/*now=*/false);
+  if (overdue == Overdue::kRequest) return CloseWith(late("send the rest of a request", limits.request_time));
+  const Status refusal = Refusal();
+  if (!refusal.ok()) ++listening_.refused_connections;
+  CloseWith(refusal.ok() ? late(greeted_ ? "sign in" : "finish its TLS handshake", limits.sign_in_time)
+                         : refusal.error());
+}
+
+void ServerConnection::LogClosing(const Error& cause) const {
+  LogWarning("closing a connection from {} on {}: {}", sign_in_.caller().host, listening_.entrance.name,
+             cause.message());
+}
+
+void ServerConnection::CloseWith(const Error& cause) {
+  LogClosing(cause);
+  if (greeted_) stream_->Send(ResponseFrame::EncodeLastWord(cause));
+  Finish(/*now=*/!greeted_);
 }
 
 void ServerConnection::Finish(bool now) {
   finishing_ = true;
+  sign_in_.Abandon();
   if (now) {
     stream_->Close();
   } else {
@@ -53,14 +155,15 @@ bool ServerConnection::IsQuiet() const { return requests_in_flight_ == 0 && stre
 
 bool ServerConnection::HasRoom() const {
   const size_t held_bytes = bytes_in_flight_ + stream_->unsent_bytes();
+  if (!admitted_) return held_bytes < kLightTrafficBytes;
   if (requests_in_flight_ >= kMostRequestsInFlight || held_bytes >= kMostBytesInFlight) return false;
   return bytes_in_flight_ < kLightTrafficBytes ||
-         budget_.used_bytes.load(std::memory_order_relaxed) < budget_.limit_bytes;
+         listening_.request_bytes.load(std::memory_order_relaxed) < listening_.limits.in_flight_bytes;
 }
 
 Result<const Handler*> ServerConnection::FindHandler(const RequestFrame& frame) const {
-  const auto found = router_.find(frame.key);
-  if (found == router_.end()) {
+  const auto found = listening_.router.find(frame.key);
+  if (found == listening_.router.end()) {
     return Error(ErrorCode::kUnsupportedVersion, "this server has no API {}", static_cast<int>(frame.key));
   }
   const VersionRange versions = VersionsOf(frame.key);
@@ -78,14 +181,14 @@ Task<> ServerConnection::Answer(RequestFrame frame) {
   const size_t size_bytes = frame.body.view.size();
   ++requests_in_flight_;
   bytes_in_flight_ += size_bytes;
-  budget_.used_bytes.fetch_add(size_bytes, std::memory_order_relaxed);
+  listening_.request_bytes.fetch_add(size_bytes, std::memory_order_relaxed);
 
-  const Request request{frame.version, std::move(frame.body), loop_, from_loopback_};
+  const Request request{frame.version, std::move(frame.body), loop_, from_loopback_, sign_in_.caller()};
   Result<Payload> response = co_await (**handler)(request);
   co_await Enter(loop_);
   stream_->Send(ResponseFrame::Encode(frame.id, std::move(response)));
 
-  budget_.used_bytes.fetch_sub(size_bytes, std::memory_order_relaxed);
+  listening_.request_bytes.fetch_sub(size_bytes, std::memory_order_relaxed);
   bytes_in_flight_ -= size_bytes;
   --requests_in_flight_;
   stream_->progress().NotifyAll();

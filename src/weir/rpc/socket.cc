@@ -87,13 +87,13 @@ class TcpSocket final : public Socket {
     co_return waited.status();
   }
 
-  bool IsPeerOnLoopback() const override {
+  std::string PeerHost() const override {
     asio::error_code cause;
     const asio::ip::address peer = socket_.remote_endpoint(cause).address();
     if (peer.is_v6() && peer.to_v6().is_v4_mapped()) {
-      return asio::ip::make_address_v4(asio::ip::v4_mapped, peer.to_v6()).is_loopback();
+      return asio::ip::make_address_v4(asio::ip::v4_mapped, peer.to_v6()).to_string();
     }
-    return peer.is_loopback();
+    return peer.to_string();
   }
 
   void StopReading() override { shutdown(socket_.native_handle(), SHUT_RD); }

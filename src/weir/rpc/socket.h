@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "weir/base/clock.h"
@@ -21,12 +22,19 @@ class Socket {
   static Result<std::unique_ptr<Socket>> Adopt(EventLoop& loop, int descriptor);
   virtual ~Socket() = default;
 
-  virtual bool IsPeerOnLoopback() const = 0;
+  // Its IP address.
+  virtual std::string PeerHost() const = 0;
+
+  // For TLS. The handshake comes before any read or send. After it, the common name of the peer's certificate, if it
+  // showed one.
+  virtual Task<Status> Handshake() { co_return Status(); }
+  virtual std::optional<std::string> CertifiedName() const { return std::nullopt; }
 
   // At least one byte. `expected_bytes` are known to be on their way, so there is no point in waking for fewer.
   virtual Task<Result<size_t>> Read(std::span<char> into, size_t expected_bytes) = 0;
 
   // These send what the socket takes now, which is nothing if it is full. `more` says that other bytes follow at once.
+  // What was not taken must be offered again, first.
   virtual Result<size_t> Send(std::span<const std::string_view> parts, bool more) = 0;
   virtual Result<size_t> Send(const FileRange& range) = 0;
   virtual Task<Status> UntilWritable() = 0;

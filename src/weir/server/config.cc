@@ -49,15 +49,6 @@ Result<double> Ratio(Text text) {
   return Error(ErrorCode::kInvalidConfig, "{} is not above 0 and at most 1", text);
 }
 
-Result<Address> Listener(Text text) {
-  if (absl::StrContains(text, ',')) return Error(ErrorCode::kInvalidConfig, "Weir serves one listener; name just one");
-  const size_t separator = text.find("://");
-  if (separator == Text::npos) {
-    return Error(ErrorCode::kInvalidConfig, "'{}' is not a listener such as FLUSS://127.0.0.1:9123", text);
-  }
-  return Address::Parse(text.substr(separator + 3));
-}
-
 Result<std::vector<std::string>> Endpoints(Text text) {
   std::vector<std::string> endpoints;
   for (const Text endpoint : absl::StrSplit(text, ',')) {
@@ -66,25 +57,8 @@ Result<std::vector<std::string>> Endpoints(Text text) {
   return endpoints;
 }
 
-// A server that was asked to be closed to strangers must not start open.
-Status RefuseSecurity(bool asked_for) {
-  if (!asked_for) return {};
-  return Error(ErrorCode::kInvalidConfig, "Weir has no authentication or authorisation, and will not run without them");
-}
-
-Status CheckNoAuthorizer(Text text) {
-  WEIR_ASSIGN_OR_RETURN(const bool enabled, ParseBool(text));
-  return RefuseSecurity(enabled);
-}
-
-Status CheckAllPlaintext(Text text) {
-  for (const Text listener : absl::StrSplit(text, ',', absl::SkipWhitespace())) {
-    WEIR_RETURN_IF_ERROR(RefuseSecurity(!absl::EndsWithIgnoreCase(absl::StripAsciiWhitespace(listener), "PLAINTEXT")));
-  }
-  return {};
-}
-
 constexpr const char* kHidden = "******";
+constexpr Text kAuthorizers[] = {"default"};
 constexpr Text kValidations[] = {"layout", "full"};
 constexpr Text kLogLevels[] = {"debug", "info", "warning", "error"};
 
@@ -100,13 +74,14 @@ struct Setting {
 
 constexpr Setting kSettings[] = {
     WEIR_SETTING("data.dir", data_folder, Result<Text>(text)),
-    WEIR_SETTING("bind.listeners", bind, Listener(text)),
-    WEIR_SETTING("advertised.listeners", advertised, Listener(text)),
     WEIR_SETTING("tablet-server.id", coordinator.self.id.value, ParseInteger(text, 0, INT32_MAX)),
     WEIR_SETTING("tablet-server.rack", coordinator.self.rack, Result<Text>(text)),
     WEIR_SETTING("netty.server.max-request-size", largest_request_bytes, Size(text, kKiB, kGiB)),
-    {"authorizer.enabled", [](ServerConfig&, Text text) { return CheckNoAuthorizer(text); }},
-    {"security.protocol.map", [](ServerConfig&, Text text) { return CheckAllPlaintext(text); }},
+
+    WEIR_SETTING("authorizer.enabled", access.enabled, ParseBool(text)),
+    {"authorizer.type", [](ServerConfig&, Text text) { return ParseChoice(text, kAuthorizers).status(); }},
+    WEIR_SETTING("super.users", access.super_users, ParseSuperUsers(text)),
+    WEIR_SETTING("security.acl.principal.ignore-case", access.ignores_case, ParseBool(text)),
 
     WEIR_SETTING("default.bucket.number", coordinator.default_bucket_count, Count(text)),
     WEIR_SETTING("default.replication.factor", coordinator.default_replication_factor, Count(text)),
@@ -188,6 +163,20 @@ Error Unknown(Text name) {
   return Error(ErrorCode::kInvalidConfig, "unknown setting {}; did you mean {}?", name, NearestName(name, known));
 }
 
+// Settings that are not secrets go to listings, logs and clients, so a secret may not be hidden in one.
+Status CheckShowable(Text name, Text text) {
+  const size_t scheme_end = text.find("://");
+  if (scheme_end == Text::npos) return {};
+  const Text place = text.substr(scheme_end + 3);
+  // A secret key may hold a slash, so the `@` need not come before the first.
+  const size_t colon = place.find(':');
+  const bool has_password = colon < place.find('/') && place.find('@', colon) != Text::npos;
+  if (!has_password && !absl::StrContains(place, "?sig=") && !absl::StrContains(place, "&sig=")) return {};
+  return Error(ErrorCode::kInvalidConfig,
+               "{} is shown to clients, so it cannot hold a password or a signature; those have settings of their own",
+               name);
+}
+
 Status CheckLake(const ServerConfig& config) {
   for (const auto& [format, settings] : config.lake.settings) {
     // A cluster's warehouse may still be set while it runs.
@@ -199,53 +188,62 @@ Status CheckLake(const ServerConfig& config) {
   return {};
 }
 
-bool IsLoopback(Text host) { return host == "localhost" || host == "::1" || host.starts_with("127."); }
-
 Status CompleteRemote(ServerConfig& config) {
   RemoteOptions& remote = config.remote;
   if (remote.uri) return remote.store.CheckFor(*remote.uri);
   if (config.in_cluster()) return {};
   WEIR_ASSIGN_OR_RETURN(remote.uri, StoreUri::Parse(fmt::format("file:{}", JoinPath(config.data_folder, "remote"))));
   remote.is_default_folder = true;
-  remote.snapshots.replace_changelogs = IsLoopback(config.bind.host);
+  remote.snapshots.replace_changelogs = config.network.is_all_on_loopback();
   return {};
 }
 
 }  // namespace
 
 std::string ShownValue(std::string_view name, const std::string& text) {
+  if (IsSecretNetworkSetting(name)) return kHidden;
   const auto split = SplitLakeSetting(name);
   return split && lake::IsSecretSetting(split->second) ? kHidden : text;
 }
 
 std::vector<std::string_view> ServerSettingNames() {
-  std::vector<Text> names;
+  std::vector<Text> names = NetworkSettingNames();
   std::ranges::transform(kSettings, std::back_inserter(names), &Setting::name);
   return names;
 }
 
 Result<ServerConfig> ServerConfig::Parse(const Properties& settings) {
   ServerConfig config;
+  WEIR_ASSIGN_OR_RETURN(config.network, NetworkOptions::Parse(settings));
   for (const auto& [name, text] : settings) {
+    if (IsNetworkSetting(name)) {
+      config.given[name] = ShownValue(name, text);
+      continue;
+    }
     if (const auto* setting = std::ranges::find(kSettings, name, &Setting::name); setting != std::end(kSettings)) {
+      WEIR_RETURN_IF_ERROR(CheckShowable(name, text));
       if (const Status applied = setting->apply(config, text); !applied.ok()) return applied.error().In("{}", name);
       config.given[name] = text;
       continue;
     }
     if (const auto split = SplitLakeSetting(name)) {
       config.lake.settings[split->first][split->second] = text;
-      config.given[name] = ShownValue(name, text);
+      WEIR_RETURN_IF_ERROR(CheckShowable(name, config.given[name] = ShownValue(name, text)));
       continue;
     }
     const Result<StoreSettings::Found> found = config.remote.store.Set(name, text);
     if (!found.ok()) return found.error().In("{}", name);
     if (*found != StoreSettings::Found::kUnknown) {
       config.given[name] = *found == StoreSettings::Found::kSecret ? kHidden : text;
+      WEIR_RETURN_IF_ERROR(CheckShowable(name, config.given[name]));
     } else if (IsFlussSetting(name)) {
       config.warnings.push_back(fmt::format("the Fluss setting {} has no meaning in Weir, and is ignored", name));
     } else {
       return Unknown(name);
     }
+  }
+  if (!config.access.enabled && !config.access.super_users.empty()) {
+    config.warnings.emplace_back("super.users is set, but everyone may do everything until authorizer.enabled is too");
   }
   if (config.data_folder.empty()) return Error(ErrorCode::kInvalidConfig, "data.dir: it must name a folder");
   if (config.disk_recover_ratio > config.disk_limit_ratio) {

@@ -5,14 +5,15 @@
 #include <string>
 #include <vector>
 
+#include "weir/auth/access_options.h"
 #include "weir/base/logging.h"
 #include "weir/base/settings.h"
 #include "weir/coordinator/options.h"
 #include "weir/http/limits.h"
 #include "weir/meta/etcd_store.h"
 #include "weir/replication/context.h"
-#include "weir/rpc/address.h"
 #include "weir/server/lake_options.h"
+#include "weir/server/network_options.h"
 #include "weir/server/remote_options.h"
 #include "weir/sql/options.h"
 #include "weir/tablet/scan_cursors.h"
@@ -32,8 +33,7 @@ struct UpkeepIntervals {
 
 struct ServerConfig {
   std::string data_folder = "./weir-data";
-  Address bind{"127.0.0.1", 9123};
-  std::optional<Address> advertised;
+  NetworkOptions network;
   size_t threads = 0;  // Event loops; 0 is one for each core.
   LogLevel log_level = LogLevel::kInfo;
 
@@ -43,6 +43,7 @@ struct ServerConfig {
   double disk_limit_ratio = 0.98;
   std::optional<double> disk_recover_ratio;
 
+  AccessOptions access;
   EtcdOptions etcd;  // With no endpoints the node stands alone.
   CoordinatorOptions coordinator;
   ReplicationOptions replication;

@@ -20,7 +20,7 @@ TEST(ServerConfig, AFlussFileWorksWithAWarningForWhatHasNoMeaning) {
       FromYaml("\xef\xbb\xbf# From a Fluss cluster\r\nzookeeper.address: localhost:2181\r\ndefault.bucket.number: 3\r\n"
                "bind.listeners: FLUSS://localhost:9124\r\ndata.dir: /var/fluss  # here\r\nremote.data.dir:\r\n"
                "weir:\r\n  log.sync: FALSE\r\n"));
-  EXPECT_EQ(config.bind, (Address{"localhost", 9124}));
+  EXPECT_EQ(config.network.main().bind, (Address{"localhost", 9124}));
   EXPECT_EQ(config.coordinator.default_bucket_count, 3);
   EXPECT_EQ(config.data_folder, "/var/fluss");
   EXPECT_FALSE(config.tablets.sync);
@@ -42,10 +42,10 @@ TEST(ServerConfig, EachFaultIsNamed) {
 }
 
 TEST(ServerConfig, AServerThatShouldBeSecuredDoesNotStartOpen) {
-  for (const char* yaml : {"authorizer.enabled: true", "security.protocol.map: A:PLAINTEXT, B:SASL"}) {
-    EXPECT_TRUE(Fails(FromYaml(yaml), ErrorCode::kInvalidConfig, "no authentication")) << yaml;
-  }
-  EXPECT_TRUE(IsOk(FromYaml("authorizer.enabled: false\nsecurity.protocol.map: FLUSS:PLAINTEXT")));
+  EXPECT_TRUE(Fails(FromYaml("authorizer.type: ranger"), ErrorCode::kInvalidConfig, "authorizer.type"));
+  EXPECT_TRUE(Fails(FromYaml("super.users: User:a;b"), ErrorCode::kInvalidConfig, "'b' is not a principal"));
+  EXPECT_TRUE(Must(FromYaml("authorizer.enabled: true\nauthorizer.type: default")).access.enabled);
+  EXPECT_EQ(Must(FromYaml("super.users: User:a")).warnings.size(), 1);
 }
 
 TEST(ServerConfig, EverySettingIsInTheManual) {

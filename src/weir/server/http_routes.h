@@ -5,8 +5,9 @@
 
 namespace weir {
 
+class Authorizer;
 class LakeService;
 
-HttpServer::Routes MakeHttpRoutes(const LakeService& lake);
+HttpServer::Routes MakeHttpRoutes(const LakeService& lake, const Authorizer& authorizer);
 
 }  // namespace weir

@@ -19,7 +19,7 @@ class LakeWork {
   struct Parts {
     LakeService& lake;
     const DiskGuard& disk;
-    Address own_address;  // Where this process can dial itself.
+    OwnAddress own_address;
   };
 
   explicit LakeWork(Parts parts);

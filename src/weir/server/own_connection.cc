@@ -4,12 +4,13 @@
 
 namespace weir {
 
-OwnConnection::OwnConnection(const Coordinator& coordinator, const Address& own_address,
+OwnConnection::OwnConnection(const Coordinator& coordinator, const OwnAddress& own_address,
                              client::ConnectionOptions options)
-    : own_address_(own_address), options_(std::move(options)) {
+    : own_address_(own_address.address), options_(std::move(options)) {
   // What a node advertises may be an address that only others can reach, as behind a container's port mapping.
   const NodeInfo& self = coordinator.options().self;
-  options_.detours[{self.host, static_cast<uint16_t>(self.port)}] = own_address;
+  options_.detours[{self.host, static_cast<uint16_t>(self.port)}] = own_address_;
+  options_.security = own_address.security;
 }
 
 Result<client::Connection> OwnConnection::Get() {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "weir/client/connection.h"
+#include "weir/server/own_address.h"
 
 namespace weir {
 
@@ -12,11 +13,14 @@ class Coordinator;
 
 class OwnConnection {
  public:
-  OwnConnection(const Coordinator& coordinator, const Address& own_address, client::ConnectionOptions options);
+  OwnConnection(const Coordinator& coordinator, const OwnAddress& own_address, client::ConnectionOptions options);
 
   // Opens it when it is first needed.
   Result<client::Connection> Get();
   void Close();
+
+  const Address& address() const { return own_address_; }
+  const client::ConnectionOptions& options() const { return options_; }
 
  private:
   const Address own_address_;

@@ -1,5 +1,6 @@
 #include "weir/server/peer_channels.h"
 
+#include "weir/base/logging.h"
 #include "weir/base/threads.h"
 
 namespace weir {
@@ -27,7 +28,12 @@ Task<Result<std::shared_ptr<Channel>>> PeerChannels::ChannelTo(NodeId node) {
   const auto info = catalog->nodes().find(node);
   if (stopped_ || info == catalog->nodes().end()) co_return Error(ErrorCode::kNetwork, "node {} is not alive", node);
   const Address address{info->second.host, static_cast<uint16_t>(info->second.port)};
-  Result<std::shared_ptr<Channel>> connected = co_await Channel::Connect(loop_, address, kConnectTimeout);
+  Result<std::shared_ptr<Channel>> connected = co_await Channel::Connect(loop_, address, kConnectTimeout, security_);
+  if (!connected.ok() && connected.error().code() == ErrorCode::kAuthenticate) {
+    const bool is_news = link.failure.ok() || link.failure.error().message() != connected.error().message();
+    if (is_news) LogWarning("cannot reach node {}: {}", node, connected.error().message());
+    connected = connected.error().WithCode(ErrorCode::kNetwork);  // It is no fault of the client who waits.
+  }
   link.failure = connected.status();
   link.failed_at = clock_.Monotonic();
   if (connected.ok() && stopped_) (*connected)->Close();

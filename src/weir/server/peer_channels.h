@@ -11,8 +11,8 @@ namespace weir {
 
 class PeerChannels final : public Peers {
  public:
-  PeerChannels(EventLoop& loop, const Clock& clock, const CatalogView& cluster)
-      : loop_(loop), clock_(clock), cluster_(cluster) {}
+  PeerChannels(EventLoop& loop, const Clock& clock, const CatalogView& cluster, ChannelSecurity security)
+      : loop_(loop), clock_(clock), cluster_(cluster), security_(std::move(security)) {}
 
   Task<Result<SharedBytes>> Call(NodeId node, ApiKey key, Payload request) override;
   // Fails the calls to nodes that the catalogue no longer has as they were, which might otherwise wait a long time.
@@ -36,6 +36,7 @@ class PeerChannels final : public Peers {
   EventLoop& loop_;
   const Clock& clock_;
   const CatalogView& cluster_;
+  const ChannelSecurity security_;
   std::map<NodeId, Link> links_;
   bool stopped_ = false;
 };

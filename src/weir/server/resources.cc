@@ -31,6 +31,7 @@ ResourcePlan ResourcePlan::For(size_t memory_bytes, size_t open_files, size_t lo
                 .open_files_each = static_cast<int>(table_files + kRocksReservedFiles),
                 .compaction_threads = static_cast<int>(std::max<size_t>(1, loops / 2))},
       .request_bytes = percent(8),
+      .connections = open_files - tablet_files,
       .remote_cache_bytes = std::max(percent(4), kLeastRemoteCacheBytes),
       .write_buffer_bytes = percent(25) / loops,
       .row_bytes = percent(60) / loops,

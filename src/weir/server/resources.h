@@ -10,6 +10,7 @@ namespace weir {
 struct ResourcePlan {
   RocksLimits rocks;
   size_t request_bytes = 0;
+  size_t connections = 0;
   size_t remote_cache_bytes = 0;
   // For each event loop.
   size_t write_buffer_bytes = 0;

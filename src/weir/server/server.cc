@@ -1,22 +1,24 @@
 // Wires the parts of a node together, and takes them apart in the right order.
 #include "weir/server/server.h"
 
-#include <unistd.h>
-
 #include <thread>
 
+#include "weir/auth/authorizer.h"
 #include "weir/base/sync_wait.h"
 #include "weir/base/threads.h"
 #include "weir/coordinator/cluster_settings.h"
 #include "weir/coordinator/membership.h"
 #include "weir/coordinator/steward.h"
 #include "weir/meta/embedded_store.h"
-#include "weir/rpc/rpc_server.h"
+#include "weir/server/access/gate.h"
+#include "weir/server/access/header_sign_in.h"
+#include "weir/server/access/http_guard.h"
 #include "weir/server/data_folder.h"
 #include "weir/server/handlers/handlers.h"
 #include "weir/server/http_routes.h"
 #include "weir/server/lake_service.h"
 #include "weir/server/lake_work.h"
+#include "weir/server/listeners.h"
 #include "weir/server/node_import.h"
 #include "weir/server/remote_storage.h"
 #include "weir/server/resources.h"
@@ -35,18 +37,6 @@ constexpr size_t kControlThreads = 4;
 // A node that has handed over its buckets stays this long, to send the clients that it has on to the new leaders.
 constexpr Milliseconds kLinger{300};
 constexpr double kDefaultDiskHysteresis = 0.99;
-
-// A client cannot dial the address that stands for "every interface".
-std::string ReachableHost(const std::string& host) {
-  if (host != "0.0.0.0" && host != "::") return host;
-  std::array<char, 256> name{};
-  return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "localhost";
-}
-
-std::string LoopbackIfEvery(const std::string& host) {
-  if (host == "::") return "::1";
-  return host == "0.0.0.0" ? "127.0.0.1" : host;
-}
 
 class Node final : public Server {
  public:
@@ -73,11 +63,11 @@ class Node final : public Server {
       sql_->Stop();
       lake_work_->Stop();
       if (config_.in_cluster()) LeaveCluster();
-      rpc_->StopReading();
+      listeners_.StopReading();
       if (tiering_) tiering_->Join();
       SyncWait(StopWork());
     }
-    rpc_.reset();
+    listeners_.Close();
     sql_.reset();
     io_pool_.reset();
     flush_pool_.reset();
@@ -93,13 +83,15 @@ class Node final : public Server {
     WEIR_RETURN_IF_ERROR(disk_.Measure());
     WEIR_RETURN_IF_ERROR(Listen());
     WEIR_RETURN_IF_ERROR(OpenCatalog());
+    WEIR_RETURN_IF_ERROR(listeners_.Join(*coordinator_, config_.in_cluster() ? meta_.get() : nullptr));
+    WEIR_ASSIGN_OR_RETURN(authorizer_, Authorizer::Open(config_.access, *meta_, clock_));
+    sign_in_.emplace(listeners_.users(), clock_);
     WEIR_ASSIGN_OR_RETURN(remote_, RemoteStorage::Open({config_.remote, files_, clock_, *meta_, steward_->cluster(),
                                                         plan_.remote_cache_bytes}));
     WEIR_ASSIGN_OR_RETURN(lake_, LakeService::Open({config_, files_, clock_, *meta_, *coordinator_,
                                                     steward_->cluster().value, folder_.lake_scratch()}));
-    const Address own_address{LoopbackIfEvery(config_.bind.host), rpc_->port()};
-    lake_work_.emplace(LakeWork::Parts{*lake_, disk_, own_address});
-    WEIR_ASSIGN_OR_RETURN(sql_, SqlService::Open(*lake_, own_address, folder_.sql_scratch()));
+    lake_work_.emplace(LakeWork::Parts{*lake_, disk_, own_address()});
+    WEIR_ASSIGN_OR_RETURN(sql_, SqlService::Open(*lake_, *authorizer_, own_address(), folder_.sql_scratch()));
     shards_.emplace(*steward_, remote_->archive());
     for (EventLoop& loop : loops_) AddShard(loop);
     upkeep_.emplace(
@@ -111,19 +103,25 @@ class Node final : public Server {
     FollowDiskRatios();
     coordinator_->SetListener([this] { CatalogChanged(); });
     if (config_.in_cluster()) {
-      coordinator_->SetAnnouncer([this](Revision revision) { SyncWait(AnnounceCatalog(*shards_, revision)); });
+      coordinator_->SetAnnouncer(
+          [this](Revision revision) { SyncWait(AnnounceRevision(*shards_, ApiKey::kPeerAwaitCatalog, revision)); });
       steward_->Start(std::move(on_failure));
       CatalogChanged();
     }
     upkeep_->Start();
-    rpc_->Start(MakeRouter());
+    listeners_.Start(MakeRouter());
     lake_work_->Start();
     return {};
   }
 
-  Address address() const override { return {config_.bind.host, rpc_->port()}; }
-  HttpServer::Routes HttpRoutes() const override { return MakeHttpRoutes(*lake_); }
+  Address address() const override { return address(config_.network.main_index); }
+  Address address(size_t listener) const override { return listeners_.address(listener); }
+  OwnAddress own_address() const override { return listeners_.own_address(); }
+  HttpServer::Routes HttpRoutes() const override {
+    return Guard(MakeHttpRoutes(*lake_, *authorizer_), *sign_in_, *authorizer_);
+  }
   sql::Engine& sql() const override { return sql_->engine(); }
+  const HeaderSignIn& sign_in() const override { return *sign_in_; }
 
  private:
   Runtime RuntimeOf(Loop& loop) { return {files_, clock_, loop, *io_pool_}; }
@@ -136,16 +134,12 @@ class Node final : public Server {
     std::vector<EventLoop*> loops;
     loops.reserve(loops_.size());
     for (EventLoop& loop : loops_) loops.push_back(&loop);
-    const RpcLimits limits{config_.largest_request_bytes, plan_.request_bytes};
-    WEIR_ASSIGN_OR_RETURN(rpc_, RpcServer::Listen(loops, config_.bind, limits));
-    return {};
+    return listeners_.Listen(loops, config_.largest_request_bytes, plan_.request_bytes, plan_.connections);
   }
 
   Status OpenCatalog() {
     CoordinatorOptions options = config_.coordinator;
-    const Address advertised = config_.advertised.value_or(Address{ReachableHost(config_.bind.host)});
-    options.self.host = advertised.host;
-    options.self.port = advertised.port != 0 ? advertised.port : rpc_->port();
+    listeners_.Advertise(options.self);
     options.folder = folder_.state();
     options.stands_alone = !config_.in_cluster();
     WEIR_RETURN_IF_ERROR(CheckImportState(files_, clock_, folder_, config_.in_cluster()));
@@ -202,7 +196,7 @@ class Node final : public Server {
     const size_t most_held = plan_.tablet_places / TabletHost::kKeyedPlaces / 2;
     limits.scans.most_cursors = std::max<size_t>(1, std::min(limits.scans.most_cursors / loop_count_, most_held));
     limits.replication.loops = loop_count_;
-    shards_->all().emplace_back(loop, std::move(budget), std::move(context), *steward_, limits);
+    shards_->all().emplace_back(loop, std::move(budget), std::move(context), *steward_, limits, own_address().security);
   }
 
   Router MakeRouter() {
@@ -211,7 +205,7 @@ class Node final : public Server {
     AddLakeHandlers(router, *lake_, *control_pool_);
     AddHistoryHandler(router, *lake_);
     sql_->AddHandler(router);
-    AddNodeHandlers(router, *coordinator_, config_.given, *control_pool_);
+    AddNodeHandlers(router, *coordinator_, config_.given, config_.network.credentials, *control_pool_);
     AddOperationHandlers(router, *coordinator_, *control_pool_);
     AddSnapshotHandlers(router, *coordinator_, *remote_, *control_pool_);
     AddTieringStatusHandler(router, *remote_, tiering_ ? &*tiering_ : nullptr, *control_pool_);
@@ -221,8 +215,9 @@ class Node final : public Server {
     AddLookupHandlers(router, *shards_);
     AddScanHandlers(router, *shards_);
     AddOffsetHandlers(router, *shards_);
+    AddAclHandlers(router, *authorizer_, *shards_, *control_pool_, *io_pool_);
     if (config_.in_cluster()) AddPeerHandlers(router, *shards_, *coordinator_, *io_pool_);
-    return router;
+    return Guard(std::move(router), {*authorizer_, *coordinator_, *meta_, clock_, *control_pool_});
   }
 
   Task<> StopWork() {
@@ -247,10 +242,12 @@ class Node final : public Server {
   std::unique_ptr<Executor> control_pool_;
   std::unique_ptr<Executor> table_pool_;
 
-  std::unique_ptr<RpcServer> rpc_;
+  Listeners listeners_{config_.network};
   std::unique_ptr<MetaStore> meta_;
   std::unique_ptr<Coordinator> coordinator_;
   std::optional<Steward> steward_;
+  std::unique_ptr<Authorizer> authorizer_;
+  std::optional<HeaderSignIn> sign_in_;
   std::unique_ptr<RemoteStorage> remote_;
   std::unique_ptr<LakeService> lake_;
   std::optional<LakeWork> lake_work_;

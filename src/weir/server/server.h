@@ -6,12 +6,15 @@
 
 #include "weir/http/server.h"
 #include "weir/server/config.h"
+#include "weir/server/own_address.h"
 
 namespace weir {
 
 namespace sql {
 class Engine;
 }
+
+class HeaderSignIn;
 
 class Server {
  public:
@@ -24,12 +27,15 @@ class Server {
   // Answers the requests in flight, and saves what makes the next start quick.
   virtual ~Server() = default;
 
-  // Where it listens.
+  // Where its main listener is, and each of the config's.
   virtual Address address() const = 0;
+  virtual Address address(size_t listener) const = 0;
+  virtual OwnAddress own_address() const = 0;
   // For an HttpServer that ends before this does.
   virtual HttpServer::Routes HttpRoutes() const = 0;
   // Likewise for a FlightServer.
   virtual sql::Engine& sql() const = 0;
+  virtual const HeaderSignIn& sign_in() const = 0;
 };
 
 }  // namespace weir

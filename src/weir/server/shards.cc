@@ -6,12 +6,12 @@
 namespace weir {
 
 Shard::Shard(EventLoop& own_loop, std::unique_ptr<WriteBudget> write_budget, TabletContext context,
-             CatalogView& cluster, const ShardLimits& limits)
+             CatalogView& cluster, const ShardLimits& limits, ChannelSecurity as_node)
     : loop(own_loop),
       budget(std::move(write_budget)),
       tablets(std::move(context), limits.places, [this](const TableBucket& id) { cursors.Revoke(id); }),
       cursors(tablets, limits.scans),
-      peers(own_loop, tablets.runtime().clock, cluster),
+      peers(own_loop, tablets.runtime().clock, cluster, std::move(as_node)),
       replicator(tablets, cluster, peers, limits.replication) {}
 
 Task<> Shard::Stop() {

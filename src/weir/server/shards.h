@@ -22,7 +22,7 @@ struct ShardLimits {
 // All that one loop owns. Used only there.
 struct Shard {
   Shard(EventLoop& own_loop, std::unique_ptr<WriteBudget> write_budget, TabletContext context, CatalogView& cluster,
-        const ShardLimits& limits);
+        const ShardLimits& limits, ChannelSecurity as_node);
 
   // Moves to the loop, ends the leaderships and closes the buckets.
   Task<> Stop();

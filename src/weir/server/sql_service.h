@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "weir/rpc/address.h"
 #include "weir/rpc/router.h"
+#include "weir/server/own_address.h"
 
 namespace weir {
 
@@ -12,13 +12,14 @@ namespace sql {
 class Engine;
 }
 
+class Authorizer;
 class LakeService;
 
 class SqlService {
  public:
-  // `own_address` is where this process reaches its own Fluss port. The lake outlives it.
-  static Result<std::unique_ptr<SqlService>> Open(LakeService& lake, const Address& own_address,
-                                                  const std::string& spill_folder);
+  // The lake and the authorizer outlive it.
+  static Result<std::unique_ptr<SqlService>> Open(LakeService& lake, const Authorizer& authorizer,
+                                                  const OwnAddress& own_address, const std::string& spill_folder);
   virtual ~SqlService() = default;
 
   virtual sql::Engine& engine() = 0;

@@ -36,7 +36,7 @@ Engine::Engine(Parts parts)
 
 Engine::~Engine() = default;
 
-Result<std::shared_ptr<Statement>> Engine::Begin(Request request) {
+Result<std::shared_ptr<Statement>> Engine::Begin(const Caller& caller, Request request) {
   const size_t resident_bytes = ResidentBytes();
   const std::scoped_lock lock(mutex_);
   if (is_closed_) return Closed();
@@ -50,7 +50,7 @@ Result<std::shared_ptr<Statement>> Engine::Begin(Request request) {
     WEIR_ASSIGN_OR_RETURN(const auto* opened, queries_.Get());
     return opened->get();
   };
-  auto statement = std::make_shared<Statement>(parts_.node, queries, std::move(request));
+  auto statement = std::make_shared<Statement>(NodeFor(caller), queries, std::move(request));
   watched_.push_back(
       {statement, statement->has_ended(), SystemClock().Monotonic() + parts_.options.timeout, resident_bytes});
   if (!watchdog_.joinable()) watchdog_ = std::jthread([this](const std::stop_token& stop) { Watch(stop); });

@@ -18,7 +18,7 @@ namespace weir::sql {
 class Engine {
  public:
   struct Parts {
-    Node& node;
+    std::function<std::shared_ptr<Node>(const Caller& caller)> node_for;
     Options options;
     size_t server_memory_bytes = 0;
     std::string spill_folder;  // Its own, which need not exist.
@@ -27,9 +27,10 @@ class Engine {
   explicit Engine(Parts parts);
   ~Engine();
 
-  Node& node() const { return parts_.node; }
+  // It must not outlive this.
+  std::shared_ptr<Node> NodeFor(const Caller& caller) const { return parts_.node_for(caller); }
   // Does not block, and runs nothing yet. Fails if there are too many. The statement must not outlive this.
-  Result<std::shared_ptr<Statement>> Begin(Request request);
+  Result<std::shared_ptr<Statement>> Begin(const Caller& caller, Request request);
   // Stops every statement, and refuses new ones.
   void Close();
 

@@ -30,8 +30,8 @@ std::vector<Field> PlanColumns() { return ColumnsOf("plan STRING"); }
 
 }  // namespace
 
-Statement::Statement(Node& node, std::function<Result<QueryEngine*>()> queries, Request request)
-    : node_(node), queries_(std::move(queries)), request_(std::move(request)) {}
+Statement::Statement(std::shared_ptr<Node> node, std::function<Result<QueryEngine*>()> queries, Request request)
+    : node_(std::move(node)), queries_(std::move(queries)), request_(std::move(request)) {}
 
 Statement::~Statement() {
   stop_.request_stop();
@@ -91,7 +91,8 @@ std::invoke_result_t<Work> Statement::Call(IsAbandoned is_abandoned, Work work) 
 Result<ast::Statement> Statement::ParseRequest() {
   if (!request_.ingest) return ast::Parse(request_.text, request_.database);
   const Ingest& ingest = *request_.ingest;
-  const Result<const TableEntry*> table = node_.catalog()->GetTable(ingest.table);
+  WEIR_RETURN_IF_ERROR(node_->Check(Operation::kWrite, Resource::Table(ingest.table)));
+  const Result<const TableEntry*> table = node_->catalog()->GetTable(ingest.table);
   if (!table.ok() && !ingest.creates && !ingest.replaces) return table.error();
   request_.text = fmt::format("FROM {}.{}.{}", kCatalogName, kSystemDatabase, Quote(kInput, '`'));
   if (!table.ok() || !ingest.appends)
@@ -104,7 +105,7 @@ Result<ast::Statement> Statement::ParseRequest() {
 Status Statement::Parse(size_t position) {
   WEIR_RETURN_IF_ERROR(StopReason());
   WEIR_ASSIGN_OR_RETURN(QueryEngine* const queries, queries_());
-  auto relations = std::make_unique<Relations>(node_, stop_.get_token());
+  auto relations = std::make_unique<Relations>(*node_, stop_.get_token());
   if (request_.ingest) relations->AddInput(kInput, request_.ingest->columns, request_.ingest->rows);
   WEIR_ASSIGN_OR_RETURN(std::unique_ptr<Query> query,
                         queries->Parse(request_.text, position, request_.database, *relations));
@@ -121,7 +122,7 @@ Result<Shape> Statement::Describe() {
     WEIR_ASSIGN_OR_RETURN(const ast::Statement statement, ParseRequest());
     const auto* create = std::get_if<ast::CreateTable>(&statement);
     if (!std::holds_alternative<ast::Query>(statement) && !(create && create->query_position)) {
-      WEIR_ASSIGN_OR_RETURN(const std::optional<Rows> rows, Show(node_, statement, request_.database));
+      WEIR_ASSIGN_OR_RETURN(const std::optional<Rows> rows, Show(*node_, statement, request_.database));
       return rows ? Shape{rows->columns()} : Shape();
     }
     WEIR_RETURN_IF_ERROR(Parse(create ? *create->query_position : 0));
@@ -151,13 +152,14 @@ Result<Outcome> Statement::Attempt(const ast::Statement& statement) {
   if (std::holds_alternative<ast::Query>(statement)) {
     WEIR_RETURN_IF_ERROR(Parse(0));
     const bool is_change = query_->change().has_value();
+    if (is_change) WEIR_RETURN_IF_ERROR(node_->Check(Operation::kWrite, Resource::Table(query_->change()->table)));
     WEIR_ASSIGN_OR_RETURN(auto columns, query_->Start(request_.parameters, request_.parameter_columns, is_change));
     if (!is_change) return Read(std::move(columns));
     WEIR_RETURN_IF_ERROR(CheckRows(*query_, *query_->change()));
     return Write(*query_->change(), {});
   }
-  WEIR_ASSIGN_OR_RETURN(std::optional<Rows> rows, Show(node_, statement, request_.database));
-  if (!rows) return ChangeCatalog(node_, statement);
+  WEIR_ASSIGN_OR_RETURN(std::optional<Rows> rows, Show(*node_, statement, request_.database));
+  if (!rows) return ChangeCatalog(*node_, statement);
   WEIR_ASSIGN_OR_RETURN(ready_.emplace_back(), rows->Finish());
   return Outcome{.columns = rows->columns(), .is_text = std::holds_alternative<ast::ShowCreateTable>(statement)};
 }
@@ -200,13 +202,15 @@ Result<Batch> Statement::Next(IsAbandoned is_abandoned) {
 
 Result<Outcome> Statement::Write(const Change& change, Outcome outcome) {
   has_written_ = true;
-  WEIR_ASSIGN_OR_RETURN(outcome.changed_rows, WriteRows(node_, *query_, change, [this] { return StopReason(); }));
+  WEIR_ASSIGN_OR_RETURN(outcome.changed_rows, WriteRows(*node_, *query_, change, [this] { return StopReason(); }));
   return outcome;
 }
 
-// The table is made only once its rows are at hand.
+// The table is made only once its rows are at hand, and may be written.
 Result<Outcome> Statement::CreateFromQuery(ast::CreateTable create) {
-  if (!create.replaces && node_.catalog()->FindTable(create.path) != nullptr) {
+  WEIR_RETURN_IF_ERROR(node_->Check(Operation::kCreate, Resource::Database(create.path.database)));
+  WEIR_RETURN_IF_ERROR(node_->Check(Operation::kWrite, Resource::Table(create.path)));
+  if (!create.replaces && node_->catalog()->FindTable(create.path) != nullptr) {
     if (create.if_not_exists) return Outcome();
     return Error(ErrorCode::kTableAlreadyExist, "table {} already exists", create.path);
   }
@@ -216,9 +220,9 @@ Result<Outcome> Statement::CreateFromQuery(ast::CreateTable create) {
                         query_->Start(request_.parameters, request_.parameter_columns, /*is_held=*/true));
   const Change change{Change::Kind::kInsert, create.path, AddQueriedColumns(given, create.definition)};
   WEIR_RETURN_IF_ERROR(CheckRows(*query_, change));
-  if (create.replaces) WEIR_RETURN_IF_ERROR(ChangeCatalog(node_, ast::DropTable{create.path, /*if_exists=*/true}));
+  if (create.replaces) WEIR_RETURN_IF_ERROR(ChangeCatalog(*node_, ast::DropTable{create.path, /*if_exists=*/true}));
   create.if_not_exists = false;
-  WEIR_ASSIGN_OR_RETURN(Outcome outcome, ChangeCatalog(node_, create));
+  WEIR_ASSIGN_OR_RETURN(Outcome outcome, ChangeCatalog(*node_, create));
   return Write(change, std::move(outcome));
 }
 

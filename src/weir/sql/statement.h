@@ -40,7 +40,7 @@ class Statement {
   // Asked now and then, on another thread, while the call that was given it runs.
   using IsAbandoned = std::function<bool()>;
 
-  Statement(Node& node, std::function<Result<QueryEngine*>()> queries, Request request);
+  Statement(std::shared_ptr<Node> node, std::function<Result<QueryEngine*>()> queries, Request request);
   ~Statement();
 
   // Call one of these two, once. A change is made whole by Run(), which lowers its thread's priority for good.
@@ -70,7 +70,7 @@ class Statement {
   Result<Outcome> Write(const Change& change, Outcome outcome);
   Result<Outcome> CreateFromQuery(ast::CreateTable create);
 
-  Node& node_;
+  const std::shared_ptr<Node> node_;
   const std::function<Result<QueryEngine*>()> queries_;
   Request request_;
   const std::shared_ptr<std::atomic<bool>> has_ended_ = std::make_shared<std::atomic<bool>>();

@@ -29,13 +29,17 @@ struct Lease {
   }
 };
 
-Status Change(MetaStore& store, std::string_view name, const MetaTransaction& also,
-              const std::function<void(Lease&)>& change) {
+Result<std::string> KeyOf(std::string_view name) {
   constexpr size_t kLongestName = 1000;
   if (name.empty() || name.size() > kLongestName) {
     return Error(ErrorCode::kInvalidArgument, "a lease's id must have 1 to {} bytes", kLongestName);
   }
-  const std::string key = fmt::format("{}{}", kLeasesPrefix, name);
+  return fmt::format("{}{}", kLeasesPrefix, name);
+}
+
+Status Change(MetaStore& store, std::string_view name, const MetaTransaction& also,
+              const std::function<void(Lease&)>& change) {
+  WEIR_ASSIGN_OR_RETURN(const std::string key, KeyOf(name));
   while (true) {
     WEIR_ASSIGN_OR_RETURN(const std::optional<MetaRecord> record, store.Read(key));
     WEIR_ASSIGN_OR_RETURN(Lease lease, record ? Lease::Decode(*record) : Result<Lease>(Lease()));
@@ -62,6 +66,13 @@ Status AcquireLease(MetaStore& store, std::string_view lease, const Claims& clai
     held.expires = expires;
     for (const auto& [bucket, snapshot] : claims) held.claims[bucket] = snapshot;
   });
+}
+
+Result<Claims> ClaimsOf(MetaStore& store, std::string_view lease) {
+  WEIR_ASSIGN_OR_RETURN(const std::string key, KeyOf(lease));
+  WEIR_ASSIGN_OR_RETURN(const std::optional<MetaRecord> record, store.Read(key));
+  WEIR_ASSIGN_OR_RETURN(Lease held, record ? Lease::Decode(*record) : Result<Lease>(Lease()));
+  return std::move(held.claims);
 }
 
 Status ReleaseFromLease(MetaStore& store, std::string_view lease, const std::vector<TableBucket>& buckets) {

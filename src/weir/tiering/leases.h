@@ -15,6 +15,8 @@ using Claims = std::map<TableBucket, int64_t>;
 // Adds to the lease, or makes it, and has it end at `expires`. Once this returns, a claimed snapshot that still exists
 // will not be removed.
 Status AcquireLease(MetaStore& store, std::string_view lease, const Claims& claims, WallTime now, WallTime expires);
+// None if there is no such lease.
+Result<Claims> ClaimsOf(MetaStore& store, std::string_view lease);
 // A lease that is left with no claim is dropped. Neither of these minds a lease that does not exist.
 Status ReleaseFromLease(MetaStore& store, std::string_view lease, const std::vector<TableBucket>& buckets);
 Status DropLease(MetaStore& store, std::string_view lease);

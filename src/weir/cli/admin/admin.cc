@@ -79,9 +79,11 @@ void AddAdmin(Command program) {
   AddPartitionCommands(admin);
   AddRowCommands(admin);
   AddImportNode(admin);
+  AddHashPassword(admin);
   AddNodeCommands(admin);
   AddRebalanceCommands(admin);
   AddSettingCommands(admin);
+  AddAclCommands(admin);
 }
 
 void AddDatabaseCommands(Command admin) {
@@ -93,7 +95,7 @@ void AddDatabaseCommands(Command admin) {
 }
 
 void RunsOnServer(Command command, std::function<Status(const Admin&)> action) {
-  auto& server = command.Keep<std::string>();
+  auto& server = command.Keep<ServerArgument>();
   AddServerOption(command, server);
   command.Runs([&server, action = std::move(action)]() -> Status {
     WEIR_ASSIGN_OR_RETURN(const client::Connection connection, Connect(server));

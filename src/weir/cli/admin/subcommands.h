@@ -14,10 +14,12 @@ void AddDatabaseCommands(Command admin);
 void AddTableCommands(Command admin);
 void AddPartitionCommands(Command admin);
 void AddRowCommands(Command admin);
+void AddHashPassword(Command admin);
 void AddImportNode(Command admin);
 void AddNodeCommands(Command admin);
 void AddRebalanceCommands(Command admin);
 void AddSettingCommands(Command admin);
+void AddAclCommands(Command admin);
 
 // Each adds --server, and runs `action` once it has connected. The others add their first argument too.
 void RunsOnServer(Command command, std::function<Status(const client::Admin&)> action);

@@ -13,7 +13,7 @@ constexpr int kLargestScale = 100;
 
 struct BenchOptions {
   std::vector<std::string> workloads;
-  std::string server;
+  ServerArgument server;
   std::vector<std::string> server_pids;
   std::string format = "table";
   int32_t buckets = 4;

@@ -13,6 +13,7 @@ namespace weir::bench {
 
 Cluster::Cluster(const client::Connection& connection, int32_t buckets_in_table)
     : admin_(connection),
+      security_(connection.options().security),
       database_(fmt::format("weir_bench_{}_{}", ToEpochMillis(SystemClock().Now()), getpid())),
       buckets_in_table_(buckets_in_table) {}
 
@@ -78,7 +79,7 @@ Status Cluster::WaitForLeader(const Table& table, BucketId bucket) {
 Result<Channel*> Cluster::ChannelTo(const Address& address, Channels& channels) {
   std::shared_ptr<Channel>& channel = channels[address];
   if (!channel) {
-    WEIR_ASSIGN_OR_RETURN(channel, SyncWait(Channel::Connect(loop_, address, kRequestTimeout)));
+    WEIR_ASSIGN_OR_RETURN(channel, SyncWait(Channel::Connect(loop_, address, kRequestTimeout, security_)));
   }
   return channel.get();
 }

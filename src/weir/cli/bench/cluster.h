@@ -52,6 +52,7 @@ class Cluster {
   Task<> CloseChannels();
 
   client::Admin admin_;
+  ChannelSecurity security_;
   std::string database_;
   int32_t buckets_in_table_;
   int tables_made_ = 0;

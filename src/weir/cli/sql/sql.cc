@@ -21,7 +21,7 @@ struct SqlOptions {
   std::optional<std::string> file;
   std::string database = "fluss";
   std::string format;
-  std::string server;
+  ServerArgument server;
 };
 
 Result<std::string> ReadScript(const SqlOptions& options) {
@@ -54,7 +54,7 @@ Status RunScript(Runner& runner, const std::string& text) {
 }
 
 // The connection's thread inherits the mask, so that Ctrl-C interrupts this one.
-Result<client::Connection> ConnectApart(const std::string& server) {
+Result<client::Connection> ConnectApart(const ServerArgument& server) {
   sigset_t interrupt;
   sigemptyset(&interrupt);
   sigaddset(&interrupt, SIGINT);

@@ -19,9 +19,14 @@ arrow::Status ToFlight(const Error& error) {
     case ErrorCode::kDatabaseAlreadyExist:
     case ErrorCode::kTableAlreadyExist:
       return arrow::Status::AlreadyExists(error.message());
+    case ErrorCode::kAuthenticate:
+      return MakeFlightError(FlightStatusCode::Unauthenticated, error.message());
+    case ErrorCode::kAuthorization:
+      return MakeFlightError(FlightStatusCode::Unauthorized, error.message());
     case ErrorCode::kRequestTimeOut:
       return MakeFlightError(FlightStatusCode::TimedOut, error.message());
     case ErrorCode::kNetwork:
+    case ErrorCode::kRetriableAuthenticate:
     case ErrorCode::kStorage:
     case ErrorCode::kTooManyScanners:
       return MakeFlightError(FlightStatusCode::Unavailable, error.message());

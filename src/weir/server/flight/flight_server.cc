@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 
 #include "weir/base/logging.h"
+#include "weir/server/flight/callers.h"
 #include "weir/server/flight/conversions.h"
 #include "weir/server/flight/handles.h"
 #include "weir/server/flight/metadata.h"
@@ -58,7 +59,7 @@ class StatementRows final : public arrow::RecordBatchReader {
 
 class Server final : public MetadataServer {
  public:
-  explicit Server(sql::Engine& engine) : MetadataServer(engine.node()), engine_(engine) {}
+  explicit Server(sql::Engine& engine) : MetadataServer(engine), engine_(engine) {}
 
   // ---- Statements
 
@@ -70,23 +71,25 @@ class Server final : public MetadataServer {
   arrow::Result<std::unique_ptr<af::SchemaResult>> GetSchemaStatement(const Call& call,
                                                                       const fs::StatementQuery& command,
                                                                       const Descriptor& /*descriptor*/) override {
-    return SchemaOf(RequestOf(call, command.query));
+    return SchemaOf(call, RequestOf(call, command.query));
   }
 
   Stream DoGetStatement(const Call& call, const fs::StatementQueryTicket& ticket) override {
-    const std::shared_ptr<Started> started = tickets_.Find(ticket.statement_handle);
+    const std::shared_ptr<Started> started = tickets_.Find(CallerOf(call), ticket.statement_handle);
     if (!started || started->is_being_read.exchange(true)) {
       return arrow::Status::KeyError("the ticket has been used, or was left unused for too long");
     }
-    const auto forget = [this, handle = ticket.statement_handle] { tickets_.Remove(handle); };
+    const auto forget = [this, caller = CallerOf(call), handle = ticket.statement_handle] {
+      tickets_.Remove(caller, handle);
+    };
     return std::make_unique<af::RecordBatchStream>(std::make_shared<StatementRows>(started, call, forget));
   }
 
-  arrow::Result<af::CancelFlightInfoResult> CancelFlightInfo(const Call& /*call*/,
+  arrow::Result<af::CancelFlightInfoResult> CancelFlightInfo(const Call& call,
                                                              const af::CancelFlightInfoRequest& request) override {
     for (const af::FlightEndpoint& endpoint : request.info->endpoints()) {
       ARROW_ASSIGN_OR_RAISE(const auto ticket, fs::StatementQueryTicket::Deserialize(endpoint.ticket.ticket));
-      if (const auto started = tickets_.Remove(ticket.statement_handle)) {
+      if (const auto started = tickets_.Remove(CallerOf(call), ticket.statement_handle)) {
         started->statement->Stop(Error(ErrorCode::kInvalidArgument, "the statement was cancelled"));
       }
     }
@@ -103,21 +106,21 @@ class Server final : public MetadataServer {
       const Call& call, const fs::ActionCreatePreparedStatementRequest& command) override {
     const auto prepared = std::make_shared<Prepared>();
     prepared->request = RequestOf(call, command.query);
-    ARROW_ASSIGN_OR_RAISE(const sql::Shape shape, Describe(prepared->request));
+    ARROW_ASSIGN_OR_RAISE(const sql::Shape shape, Describe(call, prepared->request));
     return fs::ActionCreatePreparedStatementResult{ToArrowSchema(shape.columns), ToArrowSchema(shape.parameters),
-                                                   prepared_.Add(prepared)};
+                                                   prepared_.Add(CallerOf(call), prepared)};
   }
 
-  arrow::Status ClosePreparedStatement(const Call& /*call*/,
+  arrow::Status ClosePreparedStatement(const Call& call,
                                        const fs::ActionClosePreparedStatementRequest& command) override {
-    prepared_.Remove(command.prepared_statement_handle);
+    prepared_.Remove(CallerOf(call), command.prepared_statement_handle);
     return arrow::Status::OK();
   }
 
-  arrow::Status DoPutPreparedStatementQuery(const Call& /*call*/, const fs::PreparedStatementQuery& command,
+  arrow::Status DoPutPreparedStatementQuery(const Call& call, const fs::PreparedStatementQuery& command,
                                             af::FlightMessageReader* reader,
                                             af::FlightMetadataWriter* /*writer*/) override {
-    ARROW_ASSIGN_OR_RAISE(const auto prepared, FindPrepared(command.prepared_statement_handle));
+    ARROW_ASSIGN_OR_RAISE(const auto prepared, FindPrepared(call, command.prepared_statement_handle));
     ARROW_ASSIGN_OR_RAISE(const Incoming incoming, ToFlight(Incoming::Open(*reader)));
     if (incoming.columns().empty()) return arrow::Status::OK();
     ARROW_ASSIGN_OR_RAISE(const sql::Batch row, ToFlight(incoming.Next()));
@@ -134,20 +137,20 @@ class Server final : public MetadataServer {
 
   Info GetFlightInfoPreparedStatement(const Call& call, const fs::PreparedStatementQuery& command,
                                       const Descriptor& descriptor) override {
-    ARROW_ASSIGN_OR_RAISE(sql::Request request, CopyPrepared(command.prepared_statement_handle));
+    ARROW_ASSIGN_OR_RAISE(sql::Request request, CopyPrepared(call, command.prepared_statement_handle));
     return Query(call, std::move(request), descriptor);
   }
 
   arrow::Result<std::unique_ptr<af::SchemaResult>> GetSchemaPreparedStatement(
-      const Call& /*call*/, const fs::PreparedStatementQuery& command, const Descriptor& /*descriptor*/) override {
-    ARROW_ASSIGN_OR_RAISE(sql::Request request, CopyPrepared(command.prepared_statement_handle));
-    return SchemaOf(std::move(request));
+      const Call& call, const fs::PreparedStatementQuery& command, const Descriptor& /*descriptor*/) override {
+    ARROW_ASSIGN_OR_RAISE(sql::Request request, CopyPrepared(call, command.prepared_statement_handle));
+    return SchemaOf(call, std::move(request));
   }
 
   // It runs once for each row of parameters.
   arrow::Result<int64_t> DoPutPreparedStatementUpdate(const Call& call, const fs::PreparedStatementUpdate& command,
                                                       af::FlightMessageReader* reader) override {
-    ARROW_ASSIGN_OR_RAISE(sql::Request request, CopyPrepared(command.prepared_statement_handle));
+    ARROW_ASSIGN_OR_RAISE(sql::Request request, CopyPrepared(call, command.prepared_statement_handle));
     ARROW_ASSIGN_OR_RAISE(const Incoming incoming, ToFlight(Incoming::Open(*reader)));
     if (incoming.columns().empty()) return Update(call, std::move(request));
     request.parameter_columns = incoming.columns();
@@ -183,15 +186,15 @@ class Server final : public MetadataServer {
   }
 
  private:
-  arrow::Result<std::shared_ptr<sql::Statement>> Begin(sql::Request request) {
+  arrow::Result<std::shared_ptr<sql::Statement>> Begin(const Call& call, sql::Request request) {
     if (request.text.size() > kMostTextBytes)
       return arrow::Status::Invalid("a statement may take at most ", kMostTextBytes, " bytes");
-    return ToFlight(engine_.Begin(std::move(request)));
+    return ToFlight(engine_.Begin(CallerOf(call), std::move(request)));
   }
 
   arrow::Result<std::shared_ptr<Started>> Start(const Call& call, sql::Request request) {
     auto started = std::make_shared<Started>();
-    ARROW_ASSIGN_OR_RAISE(started->statement, Begin(std::move(request)));
+    ARROW_ASSIGN_OR_RAISE(started->statement, Begin(call, std::move(request)));
     ARROW_ASSIGN_OR_RAISE(started->outcome, ToFlight(started->statement->Run([&call] { return call.is_cancelled(); })));
     if (started->outcome.database) {
       return arrow::Status::Invalid(
@@ -205,7 +208,8 @@ class Server final : public MetadataServer {
     ARROW_ASSIGN_OR_RAISE(const std::shared_ptr<Started> started, Start(call, std::move(request)));
     const auto schema = ToArrowSchema(started->outcome.columns);
     if (schema->num_fields() == 0) return InfoOf(*schema, descriptor, std::nullopt);
-    ARROW_ASSIGN_OR_RAISE(const std::string ticket, fs::CreateStatementQueryTicket(tickets_.Add(started)));
+    ARROW_ASSIGN_OR_RAISE(const std::string ticket,
+                          fs::CreateStatementQueryTicket(tickets_.Add(CallerOf(call), started)));
     return InfoOf(*schema, descriptor, ticket);
   }
 
@@ -214,23 +218,23 @@ class Server final : public MetadataServer {
     return started->outcome.changed_rows.value_or(0);
   }
 
-  arrow::Result<sql::Shape> Describe(sql::Request request) {
-    ARROW_ASSIGN_OR_RAISE(const std::shared_ptr<sql::Statement> statement, Begin(std::move(request)));
+  arrow::Result<sql::Shape> Describe(const Call& call, sql::Request request) {
+    ARROW_ASSIGN_OR_RAISE(const std::shared_ptr<sql::Statement> statement, Begin(call, std::move(request)));
     return ToFlight(statement->Describe());
   }
 
-  arrow::Result<std::unique_ptr<af::SchemaResult>> SchemaOf(sql::Request request) {
-    ARROW_ASSIGN_OR_RAISE(const sql::Shape shape, Describe(std::move(request)));
+  arrow::Result<std::unique_ptr<af::SchemaResult>> SchemaOf(const Call& call, sql::Request request) {
+    ARROW_ASSIGN_OR_RAISE(const sql::Shape shape, Describe(call, std::move(request)));
     return af::SchemaResult::Make(*ToArrowSchema(shape.columns));
   }
 
-  arrow::Result<std::shared_ptr<Prepared>> FindPrepared(const std::string& handle) {
-    if (std::shared_ptr<Prepared> prepared = prepared_.Find(handle)) return prepared;
+  arrow::Result<std::shared_ptr<Prepared>> FindPrepared(const Call& call, const std::string& handle) {
+    if (std::shared_ptr<Prepared> prepared = prepared_.Find(CallerOf(call), handle)) return prepared;
     return arrow::Status::KeyError("the prepared statement has been closed, or was left unused for too long");
   }
 
-  arrow::Result<sql::Request> CopyPrepared(const std::string& handle) {
-    ARROW_ASSIGN_OR_RAISE(const std::shared_ptr<Prepared> prepared, FindPrepared(handle));
+  arrow::Result<sql::Request> CopyPrepared(const Call& call, const std::string& handle) {
+    ARROW_ASSIGN_OR_RAISE(const std::shared_ptr<Prepared> prepared, FindPrepared(call, handle));
     const std::scoped_lock lock(prepared->mutex);
     return prepared->request;
   }
@@ -250,9 +254,11 @@ class Listener final : public FlightServer {
     std::ignore = server_.Shutdown(&deadline);
   }
 
-  Status Listen(const Address& address) {
-    const arrow::Result<af::Location> location = af::Location::Parse(fmt::format("grpc://{}", address));
-    is_serving_ = location.ok() && server_.Init(af::FlightServerOptions(*location)).ok();
+  Status Listen(const Address& address, const HeaderSignIn& sign_in, const std::optional<TlsSettings>& tls) {
+    const auto location = af::Location::Parse(fmt::format("{}://{}", tls ? "grpc+tls" : "grpc", address));
+    af::FlightServerOptions options(location.ValueOr(af::Location()));
+    WEIR_RETURN_IF_ERROR(Secure(options, sign_in, tls));
+    is_serving_ = location.ok() && server_.Init(options).ok();
     return is_serving_ ? Status() : Error(ErrorCode::kNetwork, "cannot listen for Flight SQL on {}", address);
   }
 
@@ -267,9 +273,11 @@ class Listener final : public FlightServer {
 }  // namespace
 }  // namespace flight
 
-Result<std::unique_ptr<FlightServer>> FlightServer::Start(const Address& address, sql::Engine& engine) {
+Result<std::unique_ptr<FlightServer>> FlightServer::Start(const Address& address, sql::Engine& engine,
+                                                          const HeaderSignIn& sign_in,
+                                                          const std::optional<TlsSettings>& tls) {
   auto listener = std::make_unique<flight::Listener>(engine);
-  WEIR_RETURN_IF_ERROR(listener->Listen(address));
+  WEIR_RETURN_IF_ERROR(listener->Listen(address, sign_in, tls));
   return listener;
 }
 

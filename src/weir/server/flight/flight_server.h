@@ -2,8 +2,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "weir/base/result.h"
+#include "weir/base/tls_settings.h"
 #include "weir/rpc/address.h"
 
 namespace weir {
@@ -12,10 +14,14 @@ namespace sql {
 class Engine;
 }
 
+class HeaderSignIn;
+
 class FlightServer {
  public:
-  // It is serving when this returns. The engine outlives it.
-  static Result<std::unique_ptr<FlightServer>> Start(const Address& address, sql::Engine& engine);
+  // It is serving when this returns. The engine and `sign_in` outlive it.
+  static Result<std::unique_ptr<FlightServer>> Start(const Address& address, sql::Engine& engine,
+                                                     const HeaderSignIn& sign_in,
+                                                     const std::optional<TlsSettings>& tls = {});
   // Closes the engine, and waits for the calls in flight.
   virtual ~FlightServer() = default;
 

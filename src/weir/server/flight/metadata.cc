@@ -8,8 +8,10 @@
 
 #include "weir/base/version.h"
 #include "weir/coordinator/catalog.h"
+#include "weir/server/flight/callers.h"
 #include "weir/server/flight/conversions.h"
 #include "weir/sql/duck/query.h"
+#include "weir/sql/engine.h"
 #include "weir/sql/read/relations.h"
 #include "weir/sql/syntax/like.h"
 
@@ -72,7 +74,7 @@ Info InfoOf(const arrow::Schema& schema, const Descriptor& descriptor, const std
   return std::make_unique<arrow::flight::FlightInfo>(std::move(info));
 }
 
-MetadataServer::MetadataServer(sql::Node& node) : node_(node) {
+MetadataServer::MetadataServer(const sql::Engine& engine) : engine_(engine) {
   using Options = fs::SqlInfoOptions;
   RegisterSqlInfo(Options::FLIGHT_SQL_SERVER_NAME, std::string("Weir"));
   RegisterSqlInfo(Options::FLIGHT_SQL_SERVER_VERSION, std::string(kVersion));
@@ -93,6 +95,8 @@ MetadataServer::MetadataServer(sql::Node& node) : node_(node) {
   }
 }
 
+std::shared_ptr<sql::Node> MetadataServer::NodeFor(const Call& call) const { return engine_.NodeFor(CallerOf(call)); }
+
 Info MetadataServer::GetFlightInfoCatalogs(const Call& /*call*/, const Descriptor& descriptor) {
   return InfoOfListing(Schemas::GetCatalogsSchema(), descriptor);
 }
@@ -108,10 +112,11 @@ Info MetadataServer::GetFlightInfoSchemas(const Call& /*call*/, const fs::GetDbS
   return InfoOfListing(Schemas::GetDbSchemasSchema(), descriptor);
 }
 
-Stream MetadataServer::DoGetDbSchemas(const Call& /*call*/, const fs::GetDbSchemas& command) {
+Stream MetadataServer::DoGetDbSchemas(const Call& call, const fs::GetDbSchemas& command) {
+  const std::shared_ptr<sql::Node> node = NodeFor(call);
   sql::Rows rows = RowsLike(Schemas::GetDbSchemasSchema());
   for (const std::string& name :
-       DatabasesLike(sql::Relations(node_), command.catalog, command.db_schema_filter_pattern)) {
+       DatabasesLike(sql::Relations(*node), command.catalog, command.db_schema_filter_pattern)) {
     rows.Add({sql::kCatalogName, name});
   }
   return StreamOf(rows);
@@ -123,10 +128,11 @@ Info MetadataServer::GetFlightInfoTables(const Call& /*call*/, const fs::GetTabl
       command.include_schema ? Schemas::GetTablesSchemaWithIncludedSchema() : Schemas::GetTablesSchema(), descriptor);
 }
 
-Stream MetadataServer::DoGetTables(const Call& /*call*/, const fs::GetTables& command) {
+Stream MetadataServer::DoGetTables(const Call& call, const fs::GetTables& command) {
   sql::Rows rows =
       RowsLike(command.include_schema ? Schemas::GetTablesSchemaWithIncludedSchema() : Schemas::GetTablesSchema());
-  sql::Relations relations(node_);
+  const std::shared_ptr<sql::Node> node = NodeFor(call);
+  sql::Relations relations(*node);
   for (const std::string& database : DatabasesLike(relations, command.catalog, command.db_schema_filter_pattern)) {
     for (const std::string& table : relations.ListTables(database)) {
       if (!Passes(table, command.table_name_filter_pattern)) continue;
@@ -159,9 +165,9 @@ Info MetadataServer::GetFlightInfoPrimaryKeys(const Call& /*call*/, const fs::Ge
   return InfoOfListing(Schemas::GetPrimaryKeysSchema(), descriptor);
 }
 
-Stream MetadataServer::DoGetPrimaryKeys(const Call& /*call*/, const fs::GetPrimaryKeys& command) {
+Stream MetadataServer::DoGetPrimaryKeys(const Call& call, const fs::GetPrimaryKeys& command) {
   sql::Rows rows = RowsLike(Schemas::GetPrimaryKeysSchema());
-  const std::shared_ptr<const Catalog> catalog = node_.catalog();
+  const std::shared_ptr<const Catalog> catalog = NodeFor(call)->catalog();
   for (const auto& [id, entry] : catalog->tables()) {
     const TablePath& path = entry->info->path;
     if (path.table != command.table_ref.table || path.database != command.table_ref.db_schema.value_or(path.database))

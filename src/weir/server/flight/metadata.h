@@ -5,6 +5,10 @@
 
 #include "weir/sql/node.h"
 
+namespace weir::sql {
+class Engine;
+}
+
 namespace weir::flight {
 
 namespace fs = arrow::flight::sql;
@@ -20,7 +24,7 @@ Info InfoOf(const arrow::Schema& schema, const Descriptor& descriptor, const std
 // There is one catalog, whose schemas are the databases.
 class MetadataServer : public fs::FlightSqlServerBase {
  public:
-  explicit MetadataServer(sql::Node& node);
+  explicit MetadataServer(const sql::Engine& engine);
 
   Info GetFlightInfoCatalogs(const Call& call, const Descriptor& descriptor) override;
   Stream DoGetCatalogs(const Call& call) override;
@@ -43,7 +47,9 @@ class MetadataServer : public fs::FlightSqlServerBase {
                                    const Descriptor& descriptor) override;
 
  private:
-  sql::Node& node_;
+  std::shared_ptr<sql::Node> NodeFor(const Call& call) const;
+
+  const sql::Engine& engine_;
 };
 
 }  // namespace weir::flight

@@ -7,6 +7,7 @@
 
 namespace weir {
 
+class Authorizer;
 class Coordinator;
 class LakeService;
 class RemoteStorage;
@@ -19,7 +20,8 @@ void AddLookupHandlers(Router& router, Shards& shards);  // LOOKUP, PREFIX_LOOKU
 void AddScanHandlers(Router& router, Shards& shards);    // LIMIT_SCAN, SCAN_KV
 void AddOffsetHandlers(Router& router, Shards& shards);  // LIST_OFFSETS, GET_TABLE_STATS
 // DESCRIBE_CLUSTER_CONFIGS, ALTER_CLUSTER_CONFIGS
-void AddNodeHandlers(Router& router, Coordinator& coordinator, const Properties& settings, Executor& pool);
+void AddNodeHandlers(Router& router, Coordinator& coordinator, const Properties& settings,
+                     const Properties& credentials, Executor& pool);
 // Snapshots, their leases, and the storage token.
 void AddSnapshotHandlers(Router& router, Coordinator& coordinator, RemoteStorage& remote, Executor& control_pool);
 void AddHistoryHandler(Router& router, LakeService& lake);  // Weir's own: the rows of a lake snapshot.
@@ -41,7 +43,9 @@ void AddOperationHandlers(Router& router, Coordinator& coordinator, Executor& po
 Handler ForwardedStatsHandler(Shards& shards);
 // Weir's own calls. `pool` is not the one that catalogue calls run in, since those wait for these on other nodes.
 void AddPeerHandlers(Router& router, Shards& shards, Coordinator& coordinator, Executor& pool);
-// Ends when every other live node shows the revision, or has failed to answer.
-Task<> AnnounceCatalog(Shards& shards, Revision revision);
+// `peer_pool` is as that `pool`.
+void AddAclHandlers(Router& router, const Authorizer& authorizer, Shards& shards, Executor& pool, Executor& peer_pool);
+// Ends when every other live node shows the revision, or has failed to answer. `await` is the call that asks one to.
+Task<> AnnounceRevision(Shards& shards, ApiKey await, Revision revision);
 
 }  // namespace weir

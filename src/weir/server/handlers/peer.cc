@@ -17,12 +17,12 @@ Task<Result<Payload>> AwaitCatalog(Coordinator& coordinator, Executor& pool, con
   co_return Payload();
 }
 
-Task<> AnnounceTo(Shard& shard, NodeId node, Revision revision) {
+Task<> AnnounceTo(Shard& shard, NodeId node, ApiKey await, Revision revision) {
   co_await Enter(shard.loop);
   Payload request;
   request.tail().AppendFixed(revision);
   // A node that does not answer is not serving clients either.
-  std::ignore = co_await shard.peers.Call(node, ApiKey::kPeerAwaitCatalog, std::move(request));
+  std::ignore = co_await shard.peers.Call(node, await, std::move(request));
 }
 
 }  // namespace
@@ -36,11 +36,11 @@ void AddPeerHandlers(Router& router, Shards& shards, Coordinator& coordinator, E
   router[ApiKey::kPeerAwaitCatalog] = [&](const Request& request) { return AwaitCatalog(coordinator, pool, request); };
 }
 
-Task<> AnnounceCatalog(Shards& shards, Revision revision) {
+Task<> AnnounceRevision(Shards& shards, ApiKey await, Revision revision) {
   const std::shared_ptr<const Catalog> catalog = shards.cluster().catalog();
   std::vector<Task<>> calls;
   for (const auto& [node, info] : catalog->nodes()) {
-    if (node != shards.cluster().self()) calls.push_back(AnnounceTo(shards.all().front(), node, revision));
+    if (node != shards.cluster().self()) calls.push_back(AnnounceTo(shards.all().front(), node, await, revision));
   }
   co_await WhenAll(std::move(calls));
 }

@@ -4,8 +4,8 @@
 
 #include "proto/sql.pb.h"
 #include "weir/base/threads.h"
+#include "weir/rpc/control_messages.h"
 #include "weir/schema/json.h"
-#include "weir/server/handlers/control_call.h"
 #include "weir/sql/engine.h"
 
 namespace weir {
@@ -48,10 +48,13 @@ class SqlCalls::Run {
     bool is_last = false;
   };
 
-  explicit Run(std::shared_ptr<sql::Statement> statement)
-      : statement_(std::move(statement)), thread_([this](const std::stop_token& stop) { Produce(stop); }) {}
+  Run(Principal owner, std::shared_ptr<sql::Statement> statement)
+      : owner_(std::move(owner)),
+        statement_(std::move(statement)),
+        thread_([this](const std::stop_token& stop) { Produce(stop); }) {}
   ~Run() { Cancel(); }
 
+  const Principal& owner() const { return owner_; }
   void Cancel() { statement_->Stop(Error(ErrorCode::kNetwork, "the statement was cancelled")); }
   bool IsForgotten() const { return Now() - asked_at_.load() > kPatienceWithRows; }
 
@@ -98,6 +101,7 @@ class SqlCalls::Run {
     return {};
   }
 
+  const Principal owner_;
   const std::shared_ptr<sql::Statement> statement_;
   std::atomic<MonotonicTime> asked_at_ = Now();
   std::mutex mutex_;
@@ -112,7 +116,17 @@ SqlCalls::SqlCalls(sql::Engine& engine, size_t most_statements)
 
 SqlCalls::~SqlCalls() = default;
 
-void SqlCalls::AddTo(Router& router) { router[ApiKey::kSql] = ControlCall(Answer, *this, *pool_); }
+void SqlCalls::AddTo(Router& router) {
+  router[ApiKey::kSql] = [this](const Request& request) { return Handle(request); };
+}
+
+Task<Result<Payload>> SqlCalls::Handle(const Request& request) {
+  co_await ResumeOn(*pool_);
+  pb::SqlRequest in;
+  WEIR_CO_RETURN_IF_ERROR(wire::DecodeControlRequest(request.body.view, in));
+  WEIR_CO_ASSIGN_OR_RETURN(const pb::SqlResponse out, Answer(request.caller, in));
+  co_return wire::EncodeProto(out);
+}
 
 void SqlCalls::CloseAll() {
   std::unique_lock lock(mutex_);
@@ -120,8 +134,8 @@ void SqlCalls::CloseAll() {
   lock.unlock();
 }
 
-Result<uint64_t> SqlCalls::Start(std::string text, std::string database) {
-  WEIR_ASSIGN_OR_RETURN(auto statement, engine_.Begin({std::move(text), std::move(database)}));
+Result<uint64_t> SqlCalls::Start(const Caller& caller, std::string text, std::string database) {
+  WEIR_ASSIGN_OR_RETURN(auto statement, engine_.Begin(caller, {std::move(text), std::move(database)}));
   std::vector<std::shared_ptr<Run>> forgotten;  // Their threads are joined without the lock.
   const std::scoped_lock lock(mutex_);
   for (auto run = runs_.begin(); run != runs_.end();) {
@@ -133,28 +147,28 @@ Result<uint64_t> SqlCalls::Start(std::string text, std::string database) {
   }
   if (runs_.size() >= kMostRuns)
     return Error(ErrorCode::kTooManyScanners, "{} statements have rows that nobody reads", kMostRuns);
-  return runs_.emplace(ids_(), std::make_shared<Run>(std::move(statement))).first->first;
+  return runs_.emplace(ids_(), std::make_shared<Run>(caller.principal, std::move(statement))).first->first;
 }
 
-std::shared_ptr<SqlCalls::Run> SqlCalls::Find(uint64_t id, bool removes) {
+std::shared_ptr<SqlCalls::Run> SqlCalls::Find(const Caller& caller, uint64_t id, bool removes) {
   const std::scoped_lock lock(mutex_);
   const auto found = runs_.find(id);
-  if (found == runs_.end()) return nullptr;
+  if (found == runs_.end() || found->second->owner() != caller.principal) return nullptr;
   return removes ? std::move(runs_.extract(found).mapped()) : found->second;
 }
 
-Result<pb::SqlResponse> SqlCalls::Answer(SqlCalls& calls, const pb::SqlRequest& request) {
+Result<pb::SqlResponse> SqlCalls::Answer(const Caller& caller, const pb::SqlRequest& request) {
   uint64_t id = request.statement();
   if (request.has_start()) {
-    WEIR_ASSIGN_OR_RETURN(id, calls.Start(request.start().text(), request.start().database()));
+    WEIR_ASSIGN_OR_RETURN(id, Start(caller, request.start().text(), request.start().database()));
   }
-  const std::shared_ptr<Run> run = calls.Find(id, request.close());
+  const std::shared_ptr<Run> run = Find(caller, id, request.close());
   if (request.close()) return pb::SqlResponse();
   if (!run) return Unread();
   if (request.cancel()) run->Cancel();
   Run::Page page = run->Take();
   if (page.is_last) {
-    calls.Find(id, /*removes=*/true);
+    Find(caller, id, /*removes=*/true);
   } else {
     page.response->set_statement(id);
   }

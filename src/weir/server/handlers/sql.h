@@ -32,9 +32,11 @@ class SqlCalls {
  private:
   class Run;
 
-  static Result<pb::SqlResponse> Answer(SqlCalls& calls, const pb::SqlRequest& request);
-  Result<uint64_t> Start(std::string text, std::string database);
-  std::shared_ptr<Run> Find(uint64_t id, bool removes);
+  Task<Result<Payload>> Handle(const Request& request);
+  Result<pb::SqlResponse> Answer(const Caller& caller, const pb::SqlRequest& request);
+  Result<uint64_t> Start(const Caller& caller, std::string text, std::string database);
+  // Only the principal who started a statement finds it.
+  std::shared_ptr<Run> Find(const Caller& caller, uint64_t id, bool removes);
 
   sql::Engine& engine_;
   std::mutex mutex_;

@@ -1,5 +1,6 @@
 // ChangeCatalog(), of ddl.h.
 #include "weir/client/admin.h"
+#include "weir/coordinator/catalog.h"
 #include "weir/lake/formats.h"
 #include "weir/sql/ddl/ddl.h"
 #include "weir/sql/ddl/definition.h"
@@ -24,7 +25,8 @@ struct Changer {
   }
 
   Status operator()(const ast::Use& use) const {
-    WEIR_RETURN_IF_ERROR(admin.DescribeDatabase(use.database));
+    // A grant on one of its tables is enough.
+    if (!node.catalog()->databases().contains(use.database)) WEIR_RETURN_IF_ERROR(admin.DescribeDatabase(use.database));
     outcome.database = use.database;
     return {};
   }
@@ -102,6 +104,7 @@ struct Changer {
     for (std::string& warning : lake::ConnectorWarnings(**table)) Warn(std::move(warning));
   }
 
+  const Node& node;
   client::Admin admin;
   Outcome& outcome;
 };
@@ -111,7 +114,7 @@ struct Changer {
 Result<Outcome> ChangeCatalog(Node& node, const ast::Statement& statement) {
   WEIR_ASSIGN_OR_RETURN(const client::Connection connection, node.Connect());
   Outcome outcome;
-  WEIR_RETURN_IF_ERROR(std::visit(Changer{client::Admin(connection), outcome}, statement));
+  WEIR_RETURN_IF_ERROR(std::visit(Changer{node, client::Admin(connection), outcome}, statement));
   return outcome;
 }
 

@@ -62,12 +62,12 @@ struct Shower {
   }
 
   Answer operator()(const ast::ShowCreateTable& show) const {
-    WEIR_ASSIGN_OR_RETURN(const TableEntry* table, relations.catalog().GetTable(show.path));
+    WEIR_ASSIGN_OR_RETURN(const TableEntry* table, relations.GetTableExactly(show.path));
     return Only("result", CreateStatementOf(*table->info));
   }
 
   Answer operator()(const ast::ShowPartitions& show) const {
-    WEIR_ASSIGN_OR_RETURN(const TableEntry* table, relations.catalog().GetTable(show.path));
+    WEIR_ASSIGN_OR_RETURN(const TableEntry* table, relations.GetTableExactly(show.path));
     const std::vector<std::string>& keys = table->info->descriptor.partition_key;
     if (keys.empty()) return Error(ErrorCode::kTableNotPartitioned, "{} is not partitioned", show.path);
     for (const auto& [key, value] : show.within) {

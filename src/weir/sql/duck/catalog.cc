@@ -33,7 +33,9 @@ class Table final : public dd::TableCatalogEntry {
     return nullptr;
   }
   dd::TableStorageInfo GetStorageInfo(Context& /*context*/) override { return {}; }
-  dd::TableFunction GetScanFunction(Context& /*context*/, dd::unique_ptr<dd::FunctionData>& bound) override {
+  dd::TableFunction GetScanFunction(Context& context, dd::unique_ptr<dd::FunctionData>& bound) override {
+    StatementContext& statement = *StatementContext::Of(context);
+    statement.Require(statement.relations.CheckReadable(*relation_));
     bound = BindScan(relation_, fmt::format("{}.{}", schema.name, name));
     return ScanFunction();
   }
@@ -98,6 +100,7 @@ class Database final : public dd::SchemaCatalogEntry {
     if (!relation.ok()) {
       const ErrorCode code = relation.error().code();
       if (code == ErrorCode::kTableNotExist || code == ErrorCode::kDatabaseNotExist) return nullptr;
+      if (code == ErrorCode::kAuthorization) statement_.Require(relation.status());
       throw dd::BinderException(relation.error().message());
     }
     return (statement_.entries[path] = dd::make_uniq<Table>(*this, InfoOf(*this, table, **relation), *relation)).get();

@@ -25,10 +25,14 @@ class StatementContext final : public dd::ClientContextState {
   // Carries a failure through DuckDB, which would keep only its text. Thread-safe.
   template <typename T>
   T Require(Result<T> result) {
-    if (result.ok()) return *std::move(result);
+    Require(result.status());
+    return *std::move(result);
+  }
+  void Require(const Status& status) {
+    if (status.ok()) return;
     const std::scoped_lock lock(mutex_);
-    if (failure_.ok()) failure_ = result.status();
-    throw dd::IOException(result.error().message());
+    if (failure_.ok()) failure_ = status;
+    throw dd::IOException(status.error().message());
   }
   Status failure() {
     const std::scoped_lock lock(mutex_);

@@ -77,6 +77,7 @@ std::vector<std::string> Relations::ListDatabases(bool with_system) const {
 }
 
 std::optional<std::string> Relations::FindDatabase(const std::string& name) const {
+  if (node_.Hides({name, ""})) return name;
   std::optional<std::string> found = FindName(catalog_->databases(), name);
   return !found && absl::EqualsIgnoreCase(name, kSystemDatabase) ? std::string(kSystemDatabase) : found;
 }
@@ -92,10 +93,25 @@ std::vector<std::string> Relations::ListTables(const std::string& database) cons
   return {names.begin(), names.end()};
 }
 
+Result<const TableEntry*> Relations::GetTableExactly(const TablePath& path) const {
+  WEIR_RETURN_IF_ERROR(CheckNotHidden(path));
+  return catalog_->GetTable(path);
+}
+
 Result<const TableEntry*> Relations::GetTable(const TablePath& path) const {
+  WEIR_RETURN_IF_ERROR(CheckNotHidden(path));
   const std::string database = FindName(catalog_->databases(), path.database).value_or(path.database);
   WEIR_ASSIGN_OR_RETURN(const DatabaseEntry* const found, catalog_->GetDatabase(database));
-  return catalog_->GetTable({database, FindName(found->tables, path.table).value_or(path.table)});
+  return GetTableExactly({database, FindName(found->tables, path.table).value_or(path.table)});
+}
+
+Status Relations::CheckNotHidden(const TablePath& path) const {
+  return node_.Hides(path) ? node_.Check(Operation::kDescribe, Resource::Table(path)) : Status();
+}
+
+Status Relations::CheckReadable(const Relation& relation) const {
+  return relation.table() == nullptr ? Status()
+                                     : node_.Check(Operation::kRead, Resource::Table(relation.table()->path));
 }
 
 Result<std::shared_ptr<Relation>> Relations::Get(const TablePath& path) {

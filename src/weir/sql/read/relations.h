@@ -31,18 +31,23 @@ class Relations {
 
   const Catalog& catalog() const { return *catalog_; }
   std::vector<std::string> ListDatabases(bool with_system) const;
-  // These take the system tables' too, and the second only what the first gives.
+  // These take the system tables' too, and the second only what the first gives. A hidden database is found, and empty.
   std::optional<std::string> FindDatabase(const std::string& name) const;
   std::vector<std::string> ListTables(const std::string& database) const;
 
-  // These fail with kDatabaseNotExist or kTableNotExist. A relation must not outlive this.
+  // These fail with kDatabaseNotExist, kTableNotExist or kAuthorization. A relation must not outlive this.
+  Result<const TableEntry*> GetTableExactly(const TablePath& path) const;
   Result<const TableEntry*> GetTable(const TablePath& path) const;
   Result<std::shared_ptr<Relation>> Get(const TablePath& path);
+
+  // Having a relation shows only its columns. This comes before any scan of it.
+  Status CheckReadable(const Relation& relation) const;
 
   // Makes `rows` readable once, as that table of the system's database.
   void AddInput(const std::string& name, std::vector<Field> columns, OpenReader rows);
 
  private:
+  Status CheckNotHidden(const TablePath& path) const;
   Result<std::unique_ptr<Relation>> Make(const TablePath& path);
   TableSource& SourceOf(const TableEntry& table);
 

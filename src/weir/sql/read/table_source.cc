@@ -154,6 +154,7 @@ Error TableSource::BlameExpiry(const Error& failure, lake::SnapshotId snapshot) 
 }
 
 Result<std::vector<lake::Split>> TableSource::PlanLake(const Scan& scan) {
+  WEIR_RETURN_IF_ERROR(node_.Check(Operation::kRead, Resource::Table(info_->path)));  // No gate is on this way.
   WEIR_ASSIGN_OR_RETURN(const Cut* const at, cut());
   if (!at->snapshot) return std::vector<lake::Split>();
   const lake::SnapshotId snapshot = *at->snapshot;

@@ -28,6 +28,7 @@ HttpResponse Failure(int status, std::string_view type, std::string_view message
 }
 
 HttpResponse Failure(const Error& error) {
+  if (error.code() == ErrorCode::kAuthorization) return Failure(403, "ForbiddenException", error.message());
   if (error.code() == ErrorCode::kStorage) return Failure(503, "ServiceUnavailableException", error.message());
   return Failure(500, "InternalServerError", error.message());
 }
@@ -124,6 +125,9 @@ HttpResponse AnswerRest(const RestView& view, const HttpRequest& request) {
   if (Matches(request, {"v1", "namespaces", "*", "tables"})) return ListTables(view, path[2]);
   if (Matches(request, {"v1", "namespaces", "*", "tables", "*"})) {
     const TablePath table{path[2], path[4]};
+    if (const Status readable = is_head ? Status() : view.check_readable(table); !readable.ok()) {
+      return Failure(readable.error());
+    }
     if (!view.tables.contains(table)) return NoTable(table);
     return is_head ? NoContent() : LoadTable(view, table);
   }
