@@ -26,6 +26,11 @@ find_library(LZ4_LIBRARY lz4 REQUIRED)
 add_library(lz4::frame INTERFACE IMPORTED)
 target_link_libraries(lz4::frame INTERFACE ${LZ4_LIBRARY})
 
+# Arrow brings prometheus-cpp, whose CMake package would ask for its HTTP server and client too.
+find_library(PROMETHEUS_CORE_LIBRARY prometheus-cpp-core REQUIRED)
+add_library(prometheus::core INTERFACE IMPORTED)
+target_link_libraries(prometheus::core INTERFACE ${PROMETHEUS_CORE_LIBRARY})
+
 # Arrow brings the SDKs of AWS and Azure, and has no way to ask them for a token or a conditional write.
 find_library(AWS_CORE_LIBRARY aws-cpp-sdk-core REQUIRED)
 find_library(AWS_STS_LIBRARY aws-cpp-sdk-sts REQUIRED)

@@ -88,3 +88,18 @@ find_stores() {
   install_once "$folder" install_stores
   echo "$folder"
 }
+
+install_prometheus() {
+  local installer
+  installer=$(find_installer) || exit 1
+  echo "dev: installing Prometheus into $1" >&2
+  "$installer" env create --yes --quiet --prefix "$1" --file "$root/tests/monitoring/environment.yml" >&2
+}
+
+# Prints the folder whose bin/ has prometheus and promtool.
+find_prometheus() {
+  local folder
+  folder=$WEIR_CACHE/prometheus-$(digest "$root/tests/monitoring/environment.yml")
+  install_once "$folder" install_prometheus
+  echo "$folder"
+}

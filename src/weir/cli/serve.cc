@@ -3,11 +3,13 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/ascii.h>
 
 #include "weir/base/file.h"
+#include "weir/base/json_logging.h"
 #include "weir/base/version.h"
 #include "weir/cli/commands.h"
 #include "weir/cli/demo.h"
@@ -95,6 +97,7 @@ Status Serve(const ServeOptions& options, Status& outcome) {
   Result<ServerConfig> config = ReadConfig(options);
   if (!config.ok()) return UsageError(config.error().message());
   SetLogLevel(config->log_level);
+  if (config->logs_json) UseJsonLogging();
   for (const std::string& warning : config->warnings) LogWarning("{}", warning);
 
   const sigset_t stop_signals = BlockStopSignals();
@@ -160,8 +163,10 @@ void AddServe(Command program) {
   serve.Add("--demo", options.demo, "Add two tables, fed with made-up orders");
   serve.Runs([&options]() -> Status {
     Status outcome;
-    WEIR_RETURN_IF_ERROR(Serve(options, outcome));
-    return outcome;
+    if (const Status served = Serve(options, outcome); !served.ok()) outcome = served;
+    if (outcome.ok() || !IsLoggingJson()) return outcome;
+    LogError("{}", outcome.error().message());  // Returned, it would be printed as plain text.
+    std::exit(EXIT_FAILURE);
   });
 }
 

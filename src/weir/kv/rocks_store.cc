@@ -6,12 +6,14 @@
 #include <rocksdb/advanced_cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/perf_context.h>
 #include <rocksdb/sst_file_writer.h>
 #include <rocksdb/table.h>
 
 #include "weir/base/file.h"
 #include "weir/base/logging.h"
 #include "weir/base/stored_format.h"
+#include "weir/kv/rocks_census.h"
 #include "weir/kv/rocks_file_system.h"
 
 namespace weir {
@@ -20,7 +22,7 @@ namespace {
 constexpr StoredFormat kMarkFormat{"weir-kv", 1};
 constexpr std::string_view kMarkFamily = "weir";
 constexpr std::string_view kMarkKey = "mark";
-constexpr int kBackloggedFiles = 16;
+constexpr uint64_t kBackloggedFiles = 16;
 // Only so many of the large reads add their blocks to the cache. A hot block soon gets in all the same, and a sweep
 // over cold keys, which the page cache serves nearly as fast, does not push everything else out.
 constexpr uint64_t kAdmitOneIn = 8;
@@ -97,16 +99,20 @@ class Cursor final : public StoreCursor {
   std::string_view folder_;
 };
 
-class Store final : public RocksStore {
+class Store final : public RocksStore, RocksCensus::Member {
  public:
-  Store(FileSystem& files, const rocksdb::Options& options, std::string folder, std::unique_ptr<rocksdb::DB> db,
-        const std::vector<rocksdb::ColumnFamilyHandle*>& families)
+  Store(FileSystem& files, const rocksdb::Options& options, RocksCensus& census, std::string folder,
+        std::unique_ptr<rocksdb::DB> db, const std::vector<rocksdb::ColumnFamilyHandle*>& families)
       : files_(files),
         options_(options),
+        census_(census),
         folder_(std::move(folder)),
         db_(std::move(db)),
         rows_(families[0]),
-        marks_(families[1]) {}
+        marks_(families[1]) {
+    census_.Join(*this);
+  }
+  ~Store() override { census_.Leave(*this); }
 
   Result<KvMark> ReadMark() override {
     std::string bytes;
@@ -119,6 +125,7 @@ class Store final : public RocksStore {
   }
 
   Status Get(std::span<const std::string_view> keys, std::span<size_t> wanted, Found found) override {
+    const BlockCount count_blocks(*this);
     std::ranges::sort(wanted, {}, [keys](size_t index) { return keys[index]; });
     // RocksDB works through this many keys at a time itself, and each value pins a block until it is let go.
     constexpr size_t kStep = 32;
@@ -144,6 +151,7 @@ class Store final : public RocksStore {
 
   // Not by MultiGet, which reads data blocks from the disk even when it is held to the cache.
   void GetCached(std::span<const std::string_view> keys, std::vector<size_t>& wanted, Found found) override {
+    const BlockCount count_blocks(*this);
     rocksdb::ReadOptions options;
     options.read_tier = rocksdb::kBlockCacheTier;
     std::erase_if(wanted, [&](size_t index) {
@@ -184,15 +192,52 @@ class Store final : public RocksStore {
   }
 
   bool IsBacklogged() override {
-    uint64_t errors = 0;
-    std::string files;
-    db_->GetIntProperty(rocksdb::DB::Properties::kBackgroundErrors, &errors);
-    db_->GetProperty(rows_.get(), rocksdb::DB::Properties::kNumFilesAtLevelPrefix + "0", &files);
     // Once compaction has failed, waiting is no use, and the next Ingest() says why.
-    return errors == 0 && std::stoi(files) >= kBackloggedFiles;
+    return Property(rocksdb::DB::Properties::kBackgroundErrors) == 0 && Level0Files() >= kBackloggedFiles;
+  }
+
+  void AddCountsTo(RocksUsage& usage) const override {
+    usage.cache_hits += cache_hits_;
+    usage.cache_misses += cache_misses_;
+  }
+
+  void AddStateTo(RocksUsage& usage) override {
+    ++usage.stores;
+    usage.backlogged_stores += IsBacklogged() ? 1 : 0;
+    usage.file_bytes += Property(rocksdb::DB::Properties::kLiveSstFilesSize);
+    usage.most_level0_files = std::max(usage.most_level0_files, Level0Files());
+    usage.pending_compaction_bytes += Property(rocksdb::DB::Properties::kEstimatePendingCompactionBytes);
   }
 
  private:
+  // Credits the store with the blocks that this thread reads while it lasts. RocksDB counts them in any case.
+  class BlockCount {
+   public:
+    explicit BlockCount(Store& store) : store_(store) {
+      counts_.block_cache_hit_count = counts_.block_read_count = 0;
+    }
+    ~BlockCount() {
+      store_.cache_hits_.fetch_add(counts_.block_cache_hit_count, std::memory_order_relaxed);
+      store_.cache_misses_.fetch_add(counts_.block_read_count, std::memory_order_relaxed);
+    }
+
+   private:
+    Store& store_;
+    rocksdb::PerfContext& counts_ = *rocksdb::get_perf_context();
+  };
+
+  uint64_t Property(const std::string& name) const {
+    uint64_t value = 0;
+    db_->GetIntProperty(rows_.get(), name, &value);
+    return value;
+  }
+
+  uint64_t Level0Files() const {
+    std::string files;
+    db_->GetProperty(rows_.get(), rocksdb::DB::Properties::kNumFilesAtLevelPrefix + "0", &files);
+    return std::stoul(files);
+  }
+
   // The manifest goes on growing, and CURRENT may come to name another, so those two are written as they are now.
   Status LinkLiveFiles(const std::string& folder) {
     std::vector<std::string> live;
@@ -232,15 +277,18 @@ class Store final : public RocksStore {
 
   FileSystem& files_;
   const rocksdb::Options& options_;
+  RocksCensus& census_;
   const std::string folder_;
   const std::unique_ptr<rocksdb::DB> db_;
   const std::unique_ptr<rocksdb::ColumnFamilyHandle> rows_;
   const std::unique_ptr<rocksdb::ColumnFamilyHandle> marks_;
   std::atomic<uint64_t> reads_ = 0;
+  std::atomic<uint64_t> cache_hits_ = 0;
+  std::atomic<uint64_t> cache_misses_ = 0;
   std::mutex ingest_mutex_;  // Keeps the mark that of the files, while they are exported.
 };
 
-class Engine final : public RocksEngine {
+class Engine final : public MeteredRocksEngine {
  public:
   Engine(FileSystem& files, RocksLimits limits)
       : files_(files), env_(MakeRocksEnv(files)), options_(MakeOptions(*env_, limits)) {
@@ -251,23 +299,37 @@ class Engine final : public RocksEngine {
     if (create) WEIR_RETURN_IF_ERROR(Convert(env_->CreateDirIfMissing(folder), folder));
     rocksdb::Options options = options_;
     options.create_if_missing = options.create_missing_column_families = create;
+    options.listeners = {census_};
     const std::vector<rocksdb::ColumnFamilyDescriptor> families = {{rocksdb::kDefaultColumnFamilyName, options_},
                                                                    {std::string(kMarkFamily), options_}};
     std::vector<rocksdb::ColumnFamilyHandle*> handles;
     std::unique_ptr<rocksdb::DB> db;
     WEIR_RETURN_IF_ERROR(Convert(rocksdb::DB::Open(options, folder, families, &handles, &db), folder));
-    return std::make_unique<Store>(files_, options_, folder, std::move(db), handles);
+    return std::make_unique<Store>(files_, options_, *census_, folder, std::move(db), handles);
+  }
+
+  RocksUsage Usage() const override {
+    RocksUsage usage = census_->Take();
+    const rocksdb::Cache& cache = *options_.table_factory->GetOptions<rocksdb::BlockBasedTableOptions>()->block_cache;
+    usage.cache_bytes = cache.GetUsage();
+    usage.cache_limit_bytes = cache.GetCapacity();
+    return usage;
   }
 
  private:
   FileSystem& files_;
   const std::unique_ptr<rocksdb::Env> env_;
   const rocksdb::Options options_;
+  const std::shared_ptr<RocksCensus> census_ = std::make_shared<RocksCensus>();
 };
 
 }  // namespace
 
 std::unique_ptr<RocksEngine> RocksEngine::Make(FileSystem& files, RocksLimits limits) {
+  return MeteredRocksEngine::Make(files, limits);
+}
+
+std::unique_ptr<MeteredRocksEngine> MeteredRocksEngine::Make(FileSystem& files, RocksLimits limits) {
   return std::make_unique<Engine>(files, limits);
 }
 

@@ -26,6 +26,9 @@ class WriteBudget {
   WriteBudget(Loop& loop, size_t limit_bytes, size_t total_bytes)
       : limit_bytes_(limit_bytes), total_bytes_(total_bytes), freed_(loop) {}
 
+  int64_t unflushed_bytes() const { return held_bytes_; }
+  int64_t kept_bytes() const { return kept_bytes_; }
+
   void Join(Member& member) { members_.push_back(&member); }
   void Leave(Member& member);
 

@@ -25,6 +25,7 @@ void LeaderState::OnPlacement(const BucketPlacement& placement, int32_t min_in_s
     const std::optional<Incarnation> incarnation = incarnation_of(node);
     const bool is_same = known != nullptr && known->incarnation == incarnation;
     followers.push_back(is_same ? *known : FollowerState{.node = node, .incarnation = incarnation});
+    if (known != nullptr) followers.back().last_known_end = known->last_known_end;
   }
   followers_ = std::move(followers);
 }
@@ -41,6 +42,7 @@ void LeaderState::OnAnswer(NodeId node, const FollowerAnswer& answer, MonotonicT
   follower->end = answer.end;
   follower->bucket_epoch = answer.bucket_epoch;
   if (!answer.end) return;
+  follower->last_known_end = answer.end;
   follower->high_watermark = std::min(answer.high_watermark, *answer.end);
   follower->promised_at = answer.sent_at;
   if (*answer.end < follower->target) return;
@@ -107,6 +109,12 @@ Milliseconds LeaderState::Delay(MonotonicTime now) const {
     if (IsAwaited(follower.node)) earliest = std::min(earliest, follower.behind_since.value_or(now));
   }
   return std::chrono::duration_cast<Milliseconds>(now - earliest);
+}
+
+FollowerLag LeaderState::LagOf(const FollowerState& follower, MonotonicTime now) const {
+  const int64_t records = end_ - follower.last_known_end.value_or(epoch_start_.value_or(end_));
+  if (records <= 0) return {follower.node};
+  return {follower.node, records, std::chrono::duration_cast<Milliseconds>(now - follower.behind_since.value_or(now))};
 }
 
 // One that has not seen this bucket epoch may yet see an earlier one in which it was no replica, and delete its copy.

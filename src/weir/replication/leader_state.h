@@ -26,6 +26,15 @@ struct FollowerState {
   Offset target;
   // Outside the ISR but keeping up. Commits wait for it a little, or under steady writes it would never draw level.
   bool closing_in = false;
+
+  std::optional<Offset> last_known_end;  // As `end`, but it outlasts the incarnation. No rule may rely on it.
+};
+
+// For operators.
+struct FollowerLag {
+  NodeId node;
+  int64_t records = 0;
+  Milliseconds time{};  // Zero if it lacks no record.
 };
 
 struct FollowerAnswer {
@@ -69,6 +78,8 @@ class LeaderState {
   bool HasEnoughAlive() const;
   // The longest that an awaited follower has been behind.
   Milliseconds Delay(MonotonicTime now) const;
+  // Counted from where it was last known to be, or else from the start of the epoch.
+  FollowerLag LagOf(const FollowerState& follower, MonotonicTime now) const;
 
   // The next change to the ISR, which counts as under way until the bucket's epoch changes. Until then either ISR may
   // be the one that a successor is elected from, so commits and leases wait for the members of both.

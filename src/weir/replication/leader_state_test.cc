@@ -57,6 +57,21 @@ TEST_F(LeaderStateTest, NothingIsCommittedUntilEveryMemberHasReachedTheEpoch) {
   EXPECT_EQ(state.CommitLimit(), Offset(10));
 }
 
+TEST_F(LeaderStateTest, TheLagOfADeadFollowerCountsFromWhereItWasLastKnownToBe) {
+  Write(12);
+  Answer(kB, 12);
+  EXPECT_EQ(state.LagOf(*state.Find(kB), now).records, 0);
+  EXPECT_EQ(state.LagOf(*state.Find(kC), now).records, 2);  // It has not answered in this epoch.
+
+  incarnations[kB.value].reset();
+  Place({kA, kC});
+  now += kMaxLag;
+  EXPECT_EQ(state.LagOf(*state.Find(kB), now).time, Milliseconds(0));
+  Write(20);
+  EXPECT_EQ(state.LagOf(*state.Find(kB), now).records, 8);
+  EXPECT_EQ(state.LagOf(*state.Find(kB), now).time, kMaxLag);
+}
+
 TEST_F(LeaderStateTest, NothingIsCommittedBelowTheMinimum) {
   Place({kA});
   Answer(kB, 10);

@@ -21,6 +21,7 @@ class Leadership : public std::enable_shared_from_this<Leadership> {
   Leadership(std::shared_ptr<LocalCopy> copy, Assignment assignment);
 
   LeaderEpoch epoch() const { return epoch_; }
+  const LeaderState& state() const { return state_; }
   // Of the same epoch.
   void Update(Assignment assignment);
   // Fails the calls that wait, and all later ones.

@@ -156,6 +156,17 @@ Task<Status> Replicator::Release(TableBucket id) {
   co_return co_await context_.host.Rework(assignment->spec, discard);
 }
 
+std::vector<FollowerLag> Replicator::Lags() const {
+  const MonotonicTime now = context_.Now();
+  std::vector<FollowerLag> lags;
+  for (const auto& [id, roles] : buckets_) {
+    if (!roles.leadership) continue;
+    const LeaderState& state = roles.leadership->state();
+    for (const FollowerState& follower : state.followers()) lags.push_back(state.LagOf(follower, now));
+  }
+  return lags;
+}
+
 Task<> Replicator::Stop() {
   for (auto& [id, roles] : buckets_) roles.EndLeadership(Stopping());
   return context_.Stop();

@@ -39,6 +39,8 @@ class Replicator {
   Task<Status> Release(TableBucket id);
   // Has the bucket checked for damage, and mended from its other replicas.
   void Suspect(const TableBucket& id) { RolesOf(id).copy->Suspect(); }
+  // Of each follower of each bucket that this node has begun to lead. It opens none.
+  std::vector<FollowerLag> Lags() const;
   // Ends every leadership. What is in flight to other nodes must end too, before this does.
   Task<> Stop();
 

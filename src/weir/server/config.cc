@@ -60,6 +60,7 @@ Result<std::vector<std::string>> Endpoints(Text text) {
 constexpr const char* kHidden = "******";
 constexpr Text kAuthorizers[] = {"default"};
 constexpr Text kValidations[] = {"layout", "full"};
+constexpr Text kLogFormats[] = {"text", "json"};
 constexpr Text kLogLevels[] = {"debug", "info", "warning", "error"};
 
 struct Setting {
@@ -140,6 +141,8 @@ constexpr Setting kSettings[] = {
     WEIR_SETTING("weir.memory.limit", memory_limit_bytes, Size(text, 128 * kMiB)),
     WEIR_SETTING("weir.threads", threads, ParseInteger(text, 0, 1024)),
     WEIR_SETTING("weir.logging.level", log_level, ParseChoice(text, kLogLevels)),
+    WEIR_SETTING("weir.logging.format", logs_json, ParseChoice(text, kLogFormats)),
+    WEIR_SETTING("weir.metrics.max-tables", most_tables_in_metrics, ParseInteger(text, 0, INT32_MAX)),
     WEIR_SETTING("weir.log.sync", tablets.sync, ParseBool(text)),
     WEIR_SETTING("weir.log.direct-io", tablets.log.bypass_cache, ParseBool(text)),
     WEIR_SETTING("weir.log.validate", tablets.validation, ParseChoice(text, kValidations)),

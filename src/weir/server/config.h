@@ -36,6 +36,8 @@ struct ServerConfig {
   NetworkOptions network;
   size_t threads = 0;  // Event loops; 0 is one for each core.
   LogLevel log_level = LogLevel::kInfo;
+  bool logs_json = false;
+  size_t most_tables_in_metrics = 500;
 
   size_t memory_limit_bytes = kGiB;
   size_t write_buffer_bytes = 64 * kMiB;

@@ -9,6 +9,7 @@
 #include "weir/coordinator/cluster_settings.h"
 #include "weir/coordinator/membership.h"
 #include "weir/coordinator/steward.h"
+#include "weir/kv/rocks_usage.h"
 #include "weir/meta/embedded_store.h"
 #include "weir/server/access/gate.h"
 #include "weir/server/access/header_sign_in.h"
@@ -19,6 +20,7 @@
 #include "weir/server/lake_service.h"
 #include "weir/server/lake_work.h"
 #include "weir/server/listeners.h"
+#include "weir/server/metrics/monitor.h"
 #include "weir/server/node_import.h"
 #include "weir/server/remote_storage.h"
 #include "weir/server/resources.h"
@@ -49,7 +51,7 @@ class Node final : public Server {
               config_.disk_recover_ratio.value_or(config_.disk_limit_ratio * kDefaultDiskHysteresis)),
         loop_count_(config_.threads > 0 ? config_.threads : UsableCores()),
         plan_(ResourcePlan::For(config_.memory_limit_bytes, RaiseOpenFileLimit(), loop_count_)),
-        rocks_(RocksEngine::Make(files, plan_.rocks)),
+        rocks_(MeteredRocksEngine::Make(files, plan_.rocks)),
         io_pool_(MakeThreadPool("weir-io", loop_count_ * kIoThreadsForEachLoop)),
         flush_pool_(MakeThreadPool("weir-flush", loop_count_ + 1)),
         control_pool_(MakeThreadPool("weir-control", kControlThreads)),
@@ -109,7 +111,9 @@ class Node final : public Server {
       CatalogChanged();
     }
     upkeep_->Start();
-    listeners_.Start(MakeRouter());
+    monitor_ = Monitor::Make({config_, files_, clock_, *coordinator_, *shards_, disk_, *rocks_, lake_->registry(),
+                              tiering_ ? &*tiering_ : nullptr, sql_->engine()});
+    listeners_.Start(monitor_->Meter(MakeRouter()));
     lake_work_->Start();
     return {};
   }
@@ -234,7 +238,7 @@ class Node final : public Server {
   DiskGuard disk_;
   const size_t loop_count_;
   const ResourcePlan plan_;
-  const std::unique_ptr<RocksEngine> rocks_;
+  const std::unique_ptr<MeteredRocksEngine> rocks_;
 
   std::deque<EventLoop> loops_;
   std::unique_ptr<Executor> io_pool_;
@@ -255,6 +259,7 @@ class Node final : public Server {
   std::optional<Shards> shards_;
   std::optional<Upkeep> upkeep_;
   std::optional<TieringWork> tiering_;
+  std::unique_ptr<Monitor> monitor_;
 };
 
 }  // namespace

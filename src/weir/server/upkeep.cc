@@ -8,6 +8,7 @@
 #include "weir/server/data_folder.h"
 #include "weir/server/shards.h"
 #include "weir/tablet/disk_guard.h"
+#include "weir/tablet/traffic.h"
 #include "weir/tiering/leases.h"
 
 namespace weir {
@@ -163,6 +164,7 @@ Task<Status> Upkeep::ClearDropped() {
   for (Shard& shard : parts_.shards.all()) {
     co_await Enter(shard.loop);
     co_await shard.tablets.Forget(dropped);
+    ForgetTraffic([&catalog](TableId table) { return catalog->WasDropped(table, std::nullopt); });
   }
   co_return co_await parts_.runtime.Blocking([&] { return parts_.folder.RemoveDropped(*catalog); });
 }

@@ -42,6 +42,7 @@ Result<std::shared_ptr<Statement>> Engine::Begin(const Caller& caller, Request r
   if (is_closed_) return Closed();
   const auto is_running = [](const Watched& watched) { return !watched.has_ended->load(); };
   if (std::cmp_greater_equal(std::ranges::count_if(watched_, is_running), parts_.options.most_statements)) {
+    ++counts_.refused;
     return Error(ErrorCode::kTooManyScanners,
                  "{} statements are running, which is all that weir.sql.max-statements allows",
                  parts_.options.most_statements);
@@ -51,6 +52,8 @@ Result<std::shared_ptr<Statement>> Engine::Begin(const Caller& caller, Request r
     return opened->get();
   };
   auto statement = std::make_shared<Statement>(NodeFor(caller), queries, std::move(request));
+  ++counts_.begun;
+  statement->OnEnd([this, began = SystemClock().Monotonic()](bool failed) { CountEnd(began, failed); });
   watched_.push_back(
       {statement, statement->has_ended(), SystemClock().Monotonic() + parts_.options.timeout, resident_bytes});
   if (!watchdog_.joinable()) watchdog_ = std::jthread([this](const std::stop_token& stop) { Watch(stop); });
@@ -66,6 +69,17 @@ void Engine::Close() {
   for (const Watched& watched : all) {
     if (const auto statement = watched.statement.lock()) statement->Stop(Closed());
   }
+}
+
+StatementCounts Engine::counts() const {
+  const std::scoped_lock lock(mutex_);
+  return counts_;
+}
+
+void Engine::CountEnd(MonotonicTime began, bool failed) {
+  const std::scoped_lock lock(mutex_);
+  counts_.failed += failed ? 1 : 0;
+  counts_.durations.Add(SystemClock().Monotonic() - began);
 }
 
 void Engine::Watch(const std::stop_token& stop) {

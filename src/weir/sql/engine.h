@@ -10,10 +10,18 @@
 #include <thread>
 #include <vector>
 
+#include "weir/base/histogram.h"
 #include "weir/sql/options.h"
 #include "weir/sql/statement.h"
 
 namespace weir::sql {
+
+struct StatementCounts {
+  uint64_t begun = 0;
+  uint64_t refused = 0;  // For being one too many.
+  uint64_t failed = 0;   // Or stopped.
+  Histogram durations;   // Of all that have ended.
+};
 
 class Engine {
  public:
@@ -33,6 +41,7 @@ class Engine {
   Result<std::shared_ptr<Statement>> Begin(const Caller& caller, Request request);
   // Stops every statement, and refuses new ones.
   void Close();
+  StatementCounts counts() const;
 
  private:
   struct Watched {
@@ -42,6 +51,7 @@ class Engine {
     size_t resident_bytes = 0;  // Of the process, when it began.
   };
 
+  void CountEnd(MonotonicTime began, bool failed);
   void Watch(const std::stop_token& stop);
   void Check(const Watched& watched, size_t resident_bytes) const;
 
@@ -49,9 +59,10 @@ class Engine {
   const size_t memory_bytes_;
   lake::Shared<std::unique_ptr<QueryEngine>> queries_;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable_any begun_;
   std::vector<Watched> watched_;
+  StatementCounts counts_;
   bool is_closed_ = false;
   std::jthread watchdog_;
 };

@@ -35,7 +35,7 @@ Statement::Statement(std::shared_ptr<Node> node, std::function<Result<QueryEngin
 
 Statement::~Statement() {
   stop_.request_stop();
-  End();
+  End(/*failed=*/false);
 }
 
 // ---- Stopping
@@ -58,17 +58,17 @@ void Statement::Tend() {
   lock.unlock();
   // Again and again, since DuckDB forgets an interrupt when it starts a query.
   Stop(Error(ErrorCode::kNetwork, "the statement was cancelled"));
-  if (const std::unique_lock idle(call_mutex_, std::try_to_lock); idle) End();
+  if (const std::unique_lock idle(call_mutex_, std::try_to_lock); idle) End(/*failed=*/true);
 }
 
-void Statement::End() {
+void Statement::End(bool failed) {
   std::unique_lock lock(mutex_);
   std::unique_ptr<Query> query = std::move(query_);
   lock.unlock();
   if (query) query->Interrupt();
   query.reset();
   relations_.reset();
-  *has_ended_ = true;
+  if (!has_ended_->exchange(true) && on_end_) on_end_(failed);
 }
 
 template <typename Work>
@@ -82,7 +82,7 @@ std::invoke_result_t<Work> Statement::Call(IsAbandoned is_abandoned, Work work) 
   watch(std::move(is_abandoned));
   auto result = work();
   watch(nullptr);
-  if (!result.ok() || has_all_rows_) End();
+  if (!result.ok() || has_all_rows_) End(!result.ok());
   return result;
 }
 

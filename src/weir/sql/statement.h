@@ -43,6 +43,8 @@ class Statement {
   Statement(std::shared_ptr<Node> node, std::function<Result<QueryEngine*>()> queries, Request request);
   ~Statement();
 
+  // Before any other call. `observer` is called once, on any thread.
+  void OnEnd(std::function<void(bool failed)> observer) { on_end_ = std::move(observer); }
   // Call one of these two, once. A change is made whole by Run(), which lowers its thread's priority for good.
   Result<Shape> Describe();
   Result<Outcome> Run(IsAbandoned is_abandoned);
@@ -62,7 +64,7 @@ class Statement {
   std::invoke_result_t<Work> Call(IsAbandoned is_abandoned, Work work);
   Status StopReason() const;
   Status Parse(size_t position);
-  void End();
+  void End(bool failed);
 
   Result<ast::Statement> ParseRequest();
   Result<Outcome> Attempt(const ast::Statement& statement);
@@ -74,6 +76,7 @@ class Statement {
   const std::function<Result<QueryEngine*>()> queries_;
   Request request_;
   const std::shared_ptr<std::atomic<bool>> has_ended_ = std::make_shared<std::atomic<bool>>();
+  std::function<void(bool failed)> on_end_;
   std::stop_source stop_;
 
   std::mutex call_mutex_;  // Held by a call, and guards all but the last group.

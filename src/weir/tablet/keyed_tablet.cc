@@ -4,6 +4,7 @@
 #include "weir/kv/replay.h"
 #include "weir/record/partition_name.h"
 #include "weir/tablet/disk_guard.h"
+#include "weir/tablet/traffic.h"
 
 namespace weir {
 namespace {
@@ -99,6 +100,7 @@ Task<Result<Offset>> KeyedTablet::Put(std::string_view records, const WriteMode&
   if (!earlier) {
     const KeyedBatch keyed(std::move(batch));
     WEIR_CO_ASSIGN_OR_RETURN(end, co_await Write(keyed, mode));
+    CountTraffic(id_.table, {.written_rows = keyed.batch.records.size(), .written_bytes = records.size()});
   }
   turn.reset();
   WEIR_CO_RETURN_IF_ERROR(co_await Acknowledge(end, state_->IsBacklogged() ? Acks::kCommitted : acks));

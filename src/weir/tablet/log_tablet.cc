@@ -2,6 +2,7 @@
 
 #include "weir/kv/read_allowance.h"
 #include "weir/tablet/disk_guard.h"
+#include "weir/tablet/traffic.h"
 
 namespace weir {
 
@@ -31,6 +32,8 @@ Task<Result<OffsetRange>> LogTablet::AppendOnce(const CheckedBatch& batch) {
   WEIR_CO_RETURN_IF_ERROR(context_.disk.CheckWritable());
   const Result<OffsetRange> offsets = co_await log_->Append(batch, log_->CommitTimeAt(runtime().clock.Now()));
   WEIR_CO_RETURN_IF_ERROR(Watched(offsets.status()));
+  const auto rows = static_cast<uint64_t>(batch.header.count);
+  CountTraffic(id_.table, {.written_rows = rows, .written_bytes = batch.header.size_bytes});
   co_return offsets;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "weir/rpc/router.h"
+#include "weir/server/metrics/requests.h"
 #include "weir/server/shards.h"
 #include "weir/tablet/keyed_tablet.h"
 
@@ -25,7 +26,9 @@ template <typename Address, typename Outcome, typename Serve>
 Task<> ForEachBucket(const std::vector<Address>& buckets, std::vector<Outcome>& outcomes, Serve serve) {
   constexpr auto kSettle = [](Task<Status> work, wire::Outcome& outcome) -> Task<> {
     const Status status = co_await work;
-    if (!status.ok()) outcome.Fail(status.error());
+    if (status.ok()) co_return;
+    CountBucketError(status.error().code());
+    outcome.Fail(status.error());
   };
   outcomes.resize(buckets.size());
   std::vector<Task<>> tasks;

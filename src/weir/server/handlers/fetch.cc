@@ -7,6 +7,7 @@
 #include "weir/server/handlers/bucket_call.h"
 #include "weir/server/handlers/handlers.h"
 #include "weir/server/handlers/predicate.h"
+#include "weir/tablet/traffic.h"
 #include "weir/tiering/archive.h"
 
 namespace weir {
@@ -96,6 +97,7 @@ class Fetch {
       if (!may_wait || IsSatisfied()) break;
       if (!co_await signal_->Wait(deadline - clock.Monotonic())) break;
     }
+    Count();
     co_return wire::Encode(std::move(out_));
   }
 
@@ -119,6 +121,15 @@ class Fetch {
   }
 
   bool IsSatisfied() const { return urgent_ || std::cmp_greater_equal(read_bytes_, in_.min_bytes.value_or(0)); }
+
+  // Only what is sent counts, and not what was read before a wait.
+  void Count() const {
+    for (const Source& source : sources_) {
+      if (source.out->error_code) CountBucketError(static_cast<ErrorCode>(*source.out->error_code));
+      const size_t size_bytes = source.out->records ? source.out->records->size() : 0;
+      if (size_bytes > 0) CountTraffic(source.id.table, {.fetched_bytes = size_bytes});
+    }
+  }
 
   Task<> ReadAll() {
     read_bytes_ = 0;

@@ -1,5 +1,6 @@
 #include "weir/server/handlers/bucket_call.h"
 #include "weir/server/handlers/handlers.h"
+#include "weir/tablet/traffic.h"
 
 namespace weir {
 namespace {
@@ -13,6 +14,7 @@ Task<Status> LookUpKeys(Shards& shards, const wire::LookupRequest& in, int16_t a
   auto lookup =
       in.insert_if_missing.value_or(false) ? tablet->LookupOrInsert(keys, allowance) : tablet->Lookup(keys, allowance);
   WEIR_CO_ASSIGN_OR_RETURN(found, co_await lookup);
+  CountTraffic(tablet->table().id, {.looked_up_keys = keys.size()});
   out.values.resize(keys.size());
   for (size_t i = 0; i < keys.size(); ++i) {
     if (!found.values[i].empty()) out.values[i].value = found.values[i];
@@ -39,6 +41,7 @@ Task<Status> LookUpPrefixes(Shards& shards, const wire::PrefixLookupRequest& in,
   WEIR_CO_ASSIGN_OR_RETURN(const auto lease, co_await shards.Open(in.table_id, in.buckets[index]));
   WEIR_CO_ASSIGN_OR_RETURN(KeyedTablet* const tablet, AsKeyed(*lease, in.buckets[index], api_version));
   WEIR_CO_ASSIGN_OR_RETURN(found, co_await tablet->LookupPrefixes(in.buckets[index].prefixes, allowance));
+  CountTraffic(tablet->table().id, {.looked_up_keys = found.size()});
   for (KvValues& list : found) out.lists.push_back({std::move(list.values)});
   co_return Status();
 }

@@ -77,7 +77,10 @@ Task<Result<Payload>> ScanKv(Shards& shards, const Request& request) {
   WEIR_CO_ASSIGN_OR_RETURN(const auto in, wire::Decode<wire::ScanKvRequest>(request.body));
   wire::ScanKvResponse out;
   const Status status = co_await ScanPageInto(shards, in, out);
-  if (!status.ok()) out.Fail(status.error());
+  if (!status.ok()) {
+    CountBucketError(status.error().code());
+    out.Fail(status.error());
+  }
   co_return wire::Encode(std::move(out));
 }
 
