@@ -14,9 +14,11 @@
 #include "weir/server/access/gate.h"
 #include "weir/server/access/header_sign_in.h"
 #include "weir/server/access/http_guard.h"
+#include "weir/server/api/api.h"
+#include "weir/server/console.h"
 #include "weir/server/data_folder.h"
 #include "weir/server/handlers/handlers.h"
-#include "weir/server/http_routes.h"
+#include "weir/server/iceberg_route.h"
 #include "weir/server/lake_service.h"
 #include "weir/server/lake_work.h"
 #include "weir/server/listeners.h"
@@ -122,7 +124,18 @@ class Node final : public Server {
   Address address(size_t listener) const override { return listeners_.address(listener); }
   OwnAddress own_address() const override { return listeners_.own_address(); }
   HttpServer::Routes HttpRoutes() const override {
-    return Guard(MakeHttpRoutes(*lake_, *authorizer_), *sign_in_, *authorizer_);
+    std::vector<std::string> host_names = config_.http_host_names;
+    for (const ListenerOptions& listener : config_.network.listeners) {
+      host_names.push_back(listener.bind.host);
+      if (listener.advertised) host_names.push_back(listener.advertised->host);
+    }
+    HttpServer::Routes routes = {
+        {"api", api::MakeHandler({sql(), remote_->heads(), *monitor_, coordinator_->self(), host_names})},
+        {"iceberg", IcebergRoute(*lake_, *authorizer_)},
+    };
+    AddConsoleRoutes(routes, host_names);
+    monitor_->AddRoutes(routes);
+    return Guard(std::move(routes), *sign_in_, *authorizer_);
   }
   sql::Engine& sql() const override { return sql_->engine(); }
   const HeaderSignIn& sign_in() const override { return *sign_in_; }
