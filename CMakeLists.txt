@@ -38,6 +38,8 @@ weir_row(sql)
 weir_row(server simulation)
 weir_row(cli)
 
+include(cmake/install.cmake)
+
 if(WEIR_FUZZ)
   add_subdirectory(tests/fuzz)
 endif()

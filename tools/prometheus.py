@@ -25,7 +25,7 @@ class PrometheusError(Exception):
 
 @functools.cache
 def _program() -> Path:
-    script = 'set -euo pipefail; root=$1; source "$root/tools/toolchain.sh"; find_prometheus'
+    script = 'set -euo pipefail; root=$1; source "$root/tools/toolchain.sh"; find_test_programs monitoring'
     found = subprocess.run(["bash", "-c", script, "bash", ROOT], check=True, stdout=subprocess.PIPE, text=True)
     return Path(found.stdout.strip()) / "bin" / "prometheus"
 

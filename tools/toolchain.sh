@@ -89,17 +89,17 @@ find_stores() {
   echo "$folder"
 }
 
-install_prometheus() {
+install_test_programs() {
   local installer
   installer=$(find_installer) || exit 1
-  echo "dev: installing Prometheus into $1" >&2
-  "$installer" env create --yes --quiet --prefix "$1" --file "$root/tests/monitoring/environment.yml" >&2
+  echo "dev: installing the programs of ${programs#"$root/"} into $1" >&2
+  "$installer" env create --yes --quiet --prefix "$1" --file "$programs" >&2
 }
 
-# Prints the folder whose bin/ has prometheus and promtool.
-find_prometheus() {
-  local folder
-  folder=$WEIR_CACHE/prometheus-$(digest "$root/tests/monitoring/environment.yml")
-  install_once "$folder" install_prometheus
+# find_test_programs SUITE: prints the folder whose bin/ has the programs of tests/SUITE/environment.yml.
+find_test_programs() {
+  local programs=$root/tests/$1/environment.yml folder
+  folder=$WEIR_CACHE/$1-$(digest "$programs")
+  install_once "$folder" install_test_programs
   echo "$folder"
 }

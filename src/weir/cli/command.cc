@@ -1,11 +1,16 @@
 #include "weir/cli/command.h"
 
+#include <algorithm>
 #include <cstdio>
+#include <map>
 
 #include <CLI/CLI.hpp>
 #include <absl/strings/strip.h>
 
+#include "weir/base/settings.h"
 #include "weir/base/version.h"
+#include "weir/cli/completion.h"
+#include "weir/cli/help.h"
 
 namespace weir::cli {
 namespace {
@@ -15,6 +20,13 @@ constexpr int kBadUsage = 2;
 // No server sends this code, which is outside the protocol.
 constexpr auto kUsageCode = static_cast<ErrorCode>(-2);
 
+constexpr std::string_view kFooter = R"(Start with:
+  weir serve --demo           and then, from another terminal:
+  weir tail demo.orders --follow
+  weir sql
+
+`weir COMMAND --help` describes a command. The exit status is 0, 1 for a failure, or 2 for bad usage.)";
+
 // The innermost command that the arguments name.
 const CLI::App& Chosen(const CLI::App& app) {
   const CLI::App* chosen = &app;
@@ -22,8 +34,21 @@ const CLI::App& Chosen(const CLI::App& app) {
   return *chosen;
 }
 
-std::string FullName(const CLI::App& app) {
-  return app.get_parent() == nullptr ? app.get_name() : FullName(*app.get_parent()) + " " + app.get_name();
+// For a word that is none of the command's own subcommands or options.
+std::optional<std::string> DescribeUnknownWord(const CLI::App& command) {
+  const std::vector<std::string> extras = command.remaining();
+  if (extras.empty()) return std::nullopt;
+  const std::string word = extras.front().substr(0, extras.front().find('='));
+  const bool is_option = word.starts_with('-');
+  std::vector<std::string> known;
+  if (is_option) {
+    for (const CLI::Option* option : command.get_options()) known.push_back(option->get_name());
+  } else {
+    for (const CLI::App* child : command.get_subcommands({})) known.push_back(child->get_name());
+  }
+  if (known.empty()) return std::nullopt;
+  return fmt::format("there is no {} '{}'; the nearest is '{}'", is_option ? "option" : "command", word,
+                     NearestName(word, std::vector<std::string_view>(known.begin(), known.end())));
 }
 
 int ReportBadUsage(const CLI::App& app, std::string_view problem) {
@@ -35,6 +60,7 @@ int ReportBadUsage(const CLI::App& app, std::string_view problem) {
 
 struct Command::Program {
   std::vector<std::shared_ptr<void>> kept;
+  std::map<const CLI::App*, std::string> sections;
   std::function<Status()> action;
 };
 
@@ -57,8 +83,13 @@ Argument Argument::Between(int64_t lowest, int64_t highest) const {
 
 Command Command::Subcommand(const std::string& name, const std::string& description) const {
   app_->require_subcommand(0, 1);
-  return Command(*program_, app_->add_subcommand(name, description)->require_subcommand(0, 0));
+  const std::string& section = program_->sections.emplace(app_, "Commands").first->second;
+  // A subcommand would inherit its parent's footer.
+  CLI::App* added = app_->add_subcommand(name, description)->group(section)->footer("");
+  return Command(*program_, added->require_subcommand(0, 0));
 }
+
+void Command::Section(const std::string& title) const { program_->sections[app_] = title; }
 
 void Command::Footer(const std::string& text) const { app_->footer(text); }
 
@@ -97,15 +128,28 @@ void Command::Runs(std::function<Status()> action) const {
 int RunProgram(std::span<const AddCommand> commands, int argc, const char* const* argv) {
   Command::Program program;
   CLI::App app("Streaming table storage that speaks the Apache Fluss protocol.", "weir");
-  app.set_version_flag("--version", fmt::format("weir {}", kVersion));
-  app.get_formatter()->enable_footer_formatting(false);
+  app.set_help_flag("-h,--help", "Print this help");
+  app.set_version_flag("--version", fmt::format("weir {}", kVersion), "Print the version");
+  app.formatter_fn([](const CLI::App* command, const std::string&, CLI::AppFormatMode) { return HelpOf(*command); });
   for (const AddCommand add : commands) add(Command(program, &app));
+  AddCompletion(Command(program, &app));
+  app.footer(std::string(kFooter));
 
+  std::vector<const char*> words(argv, argv + argc);
+  if (argc > 1 && words[1] == kCompleteCommand) {
+    fmt::print("{}", Completions(app, std::span(words).subspan(2)));
+    return 0;
+  }
+  if (argc > 1 && words[1] == std::string_view("help")) {
+    words.erase(words.begin() + 1);
+    words.push_back("--help");
+  }
   try {
-    app.parse(argc, argv);
+    app.parse(argc, words.data());
   } catch (const CLI::Success& shown) {
     return app.exit(shown);
   } catch (const CLI::ParseError& problem) {
+    if (const auto unknown = DescribeUnknownWord(Chosen(app))) return ReportBadUsage(app, *unknown);
     // Some of the library's messages start with the command's name.
     return ReportBadUsage(app, absl::StripPrefix(problem.what(), Chosen(app).get_name() + ": "));
   }

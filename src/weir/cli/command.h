@@ -1,4 +1,4 @@
-// cli/command.h: how a command declares its arguments. A thin front to CLI11, whose header only command.cc pays for.
+// cli/command.h: how a command declares its arguments. A thin front to CLI11, whose header few files pay for.
 //
 //   void AddGreet(Command program) {
 //     Command greet = program.Subcommand("greet", "Say hello");
@@ -52,6 +52,8 @@ class Command {
   Command(Program& program, CLI::App* app) : program_(&program), app_(app) {}
 
   Command Subcommand(const std::string& name, const std::string& description) const;
+  // The heading in the help for the subcommands that are added from now on.
+  void Section(const std::string& title) const;
   // Text for the end of the help.
   void Footer(const std::string& text) const;
 

@@ -53,6 +53,10 @@ void AddGet(Command program) {
   AddColumnsOption(get, options.columns);
   get.Add("--insert-if-missing", options.insert, "First insert the key, with nulls, if no row has it");
   AddFormatOption(get, options.format);
+  get.Footer(
+      "Examples:\n"
+      "  weir get shop.stock shop=7 item=12\n"
+      "  weir get shop.stock shop=7 --columns item,price");
   get.Runs([&options] { return Get(options); });
 }
 

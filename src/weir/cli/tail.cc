@@ -155,6 +155,10 @@ void AddTail(Command program) {
   AddSelectionOptions(tail, options.selection);
   tail.Add("--offsets", options.offsets, "Also print each row's bucket, offset and commit time");
   AddFormatOption(tail, options.format);
+  tail.Footer(
+      "Examples:\n"
+      "  weir tail shop.orders --from 10min --follow\n"
+      "  weir tail shop.orders --columns item,amount --where 'amount>=100' --format json");
   tail.Runs([&options] { return Tail(options); });
 }
 

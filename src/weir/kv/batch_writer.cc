@@ -6,6 +6,8 @@ namespace weir {
 
 namespace {
 
+constexpr int64_t kHighestCopiedNumber = INT64_MAX / 2;  // Leaves the counter room to go on.
+
 // Compression is the largest cost of a write, and on buffers as small as a batch's columns ZSTD's default level gains
 // next to nothing over its first. A table that names a level gets that one.
 std::unique_ptr<LogBatchBuilder> MakeChangelogBuilder(TableInfo table) {
@@ -72,7 +74,14 @@ Status BatchWriter::WriteRecord(const Pass& pass, const KvRecord& record, size_t
 // Makes the row, and checks that its key is, just what a replay of the changelog will find.
 Status BatchWriter::FinishRow(const Pass& pass, std::string_view key, bool inserting) {
   const TableInfo& table = rows_.table();
-  if (inserting && table.auto_increment_column) {
+  if (table.auto_increment_column && pass.merger.replaces_rows()) {
+    const Value number = row_[*table.auto_increment_column];
+    if (number.is_null() || number.integer() > kHighestCopiedNumber) {
+      return Error(ErrorCode::kInvalidArgument, "a whole row must have an auto-increment value, of at most {}",
+                   kHighestCopiedNumber);
+    }
+    pass.auto_increment = std::max(pass.auto_increment, number.integer() + 1);
+  } else if (inserting && table.auto_increment_column) {
     const Field& column = table.schema().columns[*table.auto_increment_column];
     if (column.type.kind == TypeKind::kInt && pass.auto_increment > INT32_MAX) {
       return Error(ErrorCode::kInvalidArgument, "the auto-increment column {} has run out of INT values", column.name);

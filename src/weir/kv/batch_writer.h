@@ -31,7 +31,8 @@ class BatchWriter {
  public:
   explicit BatchWriter(const StoredRows& rows);
 
-  // `stored` has the value of each of the batch's slots. Each insert takes the next of `auto_increment`.
+  // `stored` has the value of each of the batch's slots. Each insert takes the next of `auto_increment`; rows that
+  // bring their own numbers move it past them.
   Result<WrittenBatch> Write(const KeyedBatch& keyed, KvValues stored, RowMerger& merger, int64_t commit_time_ms,
                              int64_t& auto_increment);
 

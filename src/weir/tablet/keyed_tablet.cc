@@ -113,13 +113,19 @@ Task<Result<Offset>> KeyedTablet::Write(const KeyedBatch& keyed, const WriteMode
   WEIR_CO_RETURN_IF_ERROR(context_.disk.CheckWritable());
   WEIR_CO_RETURN_IF_ERROR(plans->rows->CodecOf(keyed.batch.schema_id));
   WEIR_CO_ASSIGN_OR_RETURN(const auto merger, RowMerger::Make(table, keyed.batch.schema_id, mode));
-  if (table.auto_increment_column) WEIR_CO_RETURN_IF_ERROR(co_await ReserveIds(std::ssize(keyed.batch.records)));
+  const bool brings_ids = table.auto_increment_column && merger->replaces_rows();
+  if (table.auto_increment_column && !brings_ids) {
+    WEIR_CO_RETURN_IF_ERROR(co_await ReserveIds(std::ssize(keyed.batch.records)));
+  }
   WEIR_CO_RETURN_IF_ERROR(Watched(co_await state_->MakeRoom()));
 
   WEIR_CO_ASSIGN_OR_RETURN(KvValues stored, co_await state_->GetForWrite(keyed.slots.keys()));
   const int64_t time_ms = log_->CommitTimeAt(runtime().clock.Now());
+  int64_t brought_end = 0;
+  int64_t& next_id = brings_ids ? brought_end : ids_.next;
   WEIR_CO_ASSIGN_OR_RETURN(WrittenBatch written,
-                           plans->writer->Write(keyed, std::move(stored), *merger, time_ms, ids_.next));
+                           plans->writer->Write(keyed, std::move(stored), *merger, time_ms, next_id));
+  if (brings_ids) WEIR_CO_RETURN_IF_ERROR(co_await SkipIdsBelow(brought_end));
   const Result<OffsetRange> offsets = co_await log_->Append(written.changelog, time_ms);
   WEIR_CO_RETURN_IF_ERROR(Watched(offsets.status()));
   state_->Stage(std::move(written.changes), offsets->end, written.changelog.header.size_bytes);
@@ -133,6 +139,18 @@ Task<Status> KeyedTablet::ReserveIds(int64_t count) {
   WEIR_CO_RETURN_IF_ERROR(first);
   if (*first != ids_.end) ids_.next = *first;
   ids_.end = *first + wanted;
+  co_return Status();
+}
+
+// Raises the table's counter, and keeps no range for this bucket: another's copied rows may fall within it.
+Task<Status> KeyedTablet::SkipIdsBelow(int64_t end) {
+  // The first turn takes one id, to learn where the counter is.
+  for (int64_t wanted = 1; ids_.end < end; wanted = end - ids_.end) {
+    const Result<int64_t> first = co_await runtime().Blocking([&] { return context_.reserve_ids(id_.table, wanted); });
+    WEIR_CO_RETURN_IF_ERROR(first);
+    ids_.next = ids_.end = *first + wanted;
+  }
+  ids_.next = ids_.end;
   co_return Status();
 }
 

@@ -57,6 +57,7 @@ class KeyedTablet final : public Tablet {
   Task<Status> ReplayFrom(Offset offset, const LogSpan& span, Offset limit);
   Task<Result<Offset>> Write(const KeyedBatch& keyed, const WriteMode& mode);
   Task<Status> ReserveIds(int64_t count);
+  Task<Status> SkipIdsBelow(int64_t end);
   Result<Buffer> BatchOfBareKeys(std::span<const std::string_view> keys, const KvValues& found) const;
   Task<Status> RemoveIfExpired(std::span<const std::string_view> keys, WallTime now);
 

@@ -74,16 +74,23 @@ void AddDropDatabase(Command command) {
 
 void AddAdmin(Command program) {
   const Command admin = program.Subcommand("admin", "Manage databases, tables, partitions and the cluster");
+  admin.Section("Databases");
   AddDatabaseCommands(admin);
+  admin.Section("Tables");
   AddTableCommands(admin);
+  admin.Section("Partitions and rows");
   AddPartitionCommands(admin);
   AddRowCommands(admin);
+  admin.Section("Moving in");
+  AddImport(admin);
   AddImportNode(admin);
-  AddHashPassword(admin);
+  admin.Section("The cluster");
   AddNodeCommands(admin);
   AddRebalanceCommands(admin);
   AddSettingCommands(admin);
+  admin.Section("Security");
   AddAclCommands(admin);
+  AddHashPassword(admin);
 }
 
 void AddDatabaseCommands(Command admin) {

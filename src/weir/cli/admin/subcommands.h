@@ -15,6 +15,7 @@ void AddTableCommands(Command admin);
 void AddPartitionCommands(Command admin);
 void AddRowCommands(Command admin);
 void AddHashPassword(Command admin);
+void AddImport(Command admin);
 void AddImportNode(Command admin);
 void AddNodeCommands(Command admin);
 void AddRebalanceCommands(Command admin);

@@ -179,7 +179,11 @@ void AddLoad(Command program) {
       .Named("COLUMNS")
       .Needs(create);
   for (const Argument argument : options.layout.AddTo(load)) argument.Needs(create);
-  load.Footer("Columns are matched by name. In a primary-key table, those that the input lacks keep their values.");
+  load.Footer(
+      "Columns are matched by name. In a primary-key table, those that the input lacks keep their values.\n\n"
+      "Examples:\n"
+      "  weir load shop.orders orders.csv --create\n"
+      "  weir load shop.stock stock.parquet --create --primary-key shop,item");
   load.Runs([&options] { return LoadFiles(options); });
 }
 

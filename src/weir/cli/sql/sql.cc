@@ -87,6 +87,10 @@ void AddSql(Command program) {
   sql.Add("-d,--database", options.database, "That of the tables that name none").Named("DB");
   AddFormatOption(sql, options.format);
   AddServerOption(sql, options.server);
+  sql.Footer(
+      "Examples:\n"
+      "  weir sql\n"
+      "  weir sql -d shop -e 'SELECT item, sum(amount) FROM orders GROUP BY 1' --format csv");
   sql.Runs([&options] { return RunSql(options); });
 }
 

@@ -14,7 +14,8 @@ struct Targets {
   std::vector<int32_t> kept;
 };
 
-Result<Targets> SplitColumns(const TableInfo& table, size_t client_width, std::span<const int32_t> target_columns) {
+Result<Targets> SplitColumns(const TableInfo& table, size_t client_width, const WriteMode& mode) {
+  const auto& target_columns = mode.target_columns;
   enum class Role : uint8_t { kKept, kWritten, kKey };
   const std::vector<Field>& columns = table.schema().columns;
   std::vector<Role> roles(columns.size(), target_columns.empty() ? Role::kWritten : Role::kKept);
@@ -30,7 +31,9 @@ Result<Targets> SplitColumns(const TableInfo& table, size_t client_width, std::s
     }
     roles[key] = Role::kKey;
   }
-  if (table.auto_increment_column && roles[*table.auto_increment_column] != Role::kKept) {
+  // A whole row that overwrites is a copy from elsewhere, and brings its number along.
+  const bool is_copy = mode.overwrite && target_columns.empty();
+  if (table.auto_increment_column && !is_copy && roles[*table.auto_increment_column] != Role::kKept) {
     return Error(kBadTargets, "a write must name its target columns, and leave out the auto-increment column '{}'",
                  columns[*table.auto_increment_column].name);
   }
@@ -112,7 +115,7 @@ Result<std::unique_ptr<RowMerger>> RowMerger::Make(const TableInfo& table, Schem
   const Schema* schema = table.FindSchema(written_with);
   if (schema == nullptr)
     return Error(ErrorCode::kSchemaNotExist, "table {} has no schema {}", table.path, written_with);
-  WEIR_ASSIGN_OR_RETURN(const Targets targets, SplitColumns(table, schema->columns.size(), mode.target_columns));
+  WEIR_ASSIGN_OR_RETURN(const Targets targets, SplitColumns(table, schema->columns.size(), mode));
 
   const bool has_engine = !mode.overwrite && !table.options.merge_engine.empty();
   // With no engine, to name every column is to name none.
