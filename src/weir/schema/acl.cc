@@ -20,28 +20,28 @@ using Kind = Resource::Kind;
 constexpr size_t kLongestPrincipalBytes = 1024;
 constexpr size_t kLongestPrintableBytes = 512;
 constexpr std::string_view kOperations[] = {"ALL", "READ", "WRITE", "CREATE", "DROP", "ALTER", "DESCRIBE"};
-constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
+constexpr ErrorCode kBadAcl = ErrorCode::kInvalidArgument;
 
 Status CheckResource(const Resource& resource) {
   const std::string& name = resource.name;
   if (name == kWildcard || resource == Resource::Cluster()) return {};
-  if (resource.kind == Kind::kCluster) return Error(kInvalid, "the cluster's name is {}", Resource::Cluster().name);
+  if (resource.kind == Kind::kCluster) return Error(kBadAcl, "the cluster's name is {}", Resource::Cluster().name);
   if (resource.kind == Kind::kDatabase) return CheckDatabaseName(name);
   const size_t dot = name.find('.');
-  if (dot == std::string::npos) return Error(kInvalid, "a table is named DATABASE.TABLE, not '{}'", Printable(name));
-  if (name.ends_with(".*")) return Error(kInvalid, "to cover all the tables of a database, name the database");
+  if (dot == std::string::npos) return Error(kBadAcl, "a table is named DATABASE.TABLE, not '{}'", Printable(name));
+  if (name.ends_with(".*")) return Error(kBadAcl, "to cover all the tables of a database, name the database");
   return CheckTablePath({name.substr(0, dot), name.substr(dot + 1)});
 }
 
 Status CheckPrincipal(const Principal& principal) {
   const auto& [type, name] = principal;
   if (type.empty() || name.empty() || absl::StrContains(type, ':')) {
-    return Error(kInvalid, "a principal has a type and a name, as User:ada has");
+    return Error(kBadAcl, "a principal has a type and a name, as User:ada has");
   }
   if (type.size() + name.size() > kLongestPrincipalBytes) {
-    return Error(kInvalid, "a principal may take at most {} bytes", kLongestPrincipalBytes);
+    return Error(kBadAcl, "a principal may take at most {} bytes", kLongestPrincipalBytes);
   }
-  if ((type == kWildcard) != (name == kWildcard)) return Error(kInvalid, "the only wildcard principal is *:*");
+  if ((type == kWildcard) != (name == kWildcard)) return Error(kBadAcl, "the only wildcard principal is *:*");
   return {};
 }
 
@@ -54,10 +54,10 @@ Resource Resource::Parent() const {
 }
 
 Status Acl::Check() const {
-  if (const Status named = CheckResource(resource); !named.ok()) return named.error().WithCode(kInvalid);
+  if (const Status named = CheckResource(resource); !named.ok()) return named.error().WithCode(kBadAcl);
   WEIR_RETURN_IF_ERROR(CheckPrincipal(principal));
   if (host == kWildcard || CanonicalHost(host)) return {};
-  return Error(kInvalid, "a host is an IP address or *, and '{}' is neither", Printable(host));
+  return Error(kBadAcl, "a host is an IP address or *, and '{}' is neither", Printable(host));
 }
 
 bool AclFilter::Matches(const Acl& acl) const {

@@ -157,7 +157,7 @@ struct Draft : NetworkOptions {
 };
 
 template <typename Field, typename Parsed>
-Status Set(Field& field, const Result<Parsed>& parsed) {
+Status Assign(Field& field, const Result<Parsed>& parsed) {
   if (parsed.ok()) field = *parsed;
   return parsed.status();
 }
@@ -186,47 +186,47 @@ Status CheckMechanisms(Text list) {
   return {};
 }
 
-struct Setting {
+struct NetworkSetting {
   Text name;  // A family's ends with a dot, and `rest` is what follows that.
   Status (*apply)(Draft& d, Text rest, Text text);
 
   bool Covers(Text given) const { return name.ends_with('.') ? given.starts_with(name) : given == name; }
 };
 
-#define WEIR_SETTING(name, ...)                                                                                  \
-  Setting {                                                                                                      \
+#define WEIR_NETWORK_SETTING(name, ...)                                                                                  \
+  NetworkSetting {                                                                                                      \
     name, [](Draft& d [[maybe_unused]], Text rest [[maybe_unused]], Text text) -> Status { return __VA_ARGS__; } \
   }
 
 // Each may rely on those above it.
-constexpr Setting kSettings[] = {
-    WEIR_SETTING("bind.listeners", Set(d.listeners, ParseListeners(text))),
-    WEIR_SETTING("advertised.listeners", d.Advertise(text)),
-    WEIR_SETTING("internal.listener.name", Set(d.named_internal, d.IndexOf(absl::StripAsciiWhitespace(text)))),
+constexpr NetworkSetting kNetworkSettings[] = {
+    WEIR_NETWORK_SETTING("bind.listeners", Assign(d.listeners, ParseListeners(text))),
+    WEIR_NETWORK_SETTING("advertised.listeners", d.Advertise(text)),
+    WEIR_NETWORK_SETTING("internal.listener.name", Assign(d.named_internal, d.IndexOf(absl::StripAsciiWhitespace(text)))),
 
-    WEIR_SETTING(kPlugin, d.SetOfPlugin(rest, text)),
-    WEIR_SETTING("security.protocol.map", d.SetProtocols(text)),
-    WEIR_SETTING(kProtocolOf, d.SetProtocol(rest, text)),
-    WEIR_SETTING("security.sasl.enabled.mechanisms", CheckMechanisms(text)),
-    WEIR_SETTING("security.sasl.plain.jaas.config", Set(d.jaas_users, ParseJaas(text))),
-    WEIR_SETTING(kCredentialsSetting, Set(d.credentials, ParseCredentials(text))),
-    WEIR_SETTING(kPasswordOf, AddUser(d.credentials, rest, text)),
-    WEIR_SETTING(kJaasOf, d.SetOwnUsers(rest, text)),
-    WEIR_SETTING("weir.cluster.secret", Set(d.node_secret, Secret(text))),
+    WEIR_NETWORK_SETTING(kPlugin, d.SetOfPlugin(rest, text)),
+    WEIR_NETWORK_SETTING("security.protocol.map", d.SetProtocols(text)),
+    WEIR_NETWORK_SETTING(kProtocolOf, d.SetProtocol(rest, text)),
+    WEIR_NETWORK_SETTING("security.sasl.enabled.mechanisms", CheckMechanisms(text)),
+    WEIR_NETWORK_SETTING("security.sasl.plain.jaas.config", Assign(d.jaas_users, ParseJaas(text))),
+    WEIR_NETWORK_SETTING(kCredentialsSetting, Assign(d.credentials, ParseCredentials(text))),
+    WEIR_NETWORK_SETTING(kPasswordOf, AddUser(d.credentials, rest, text)),
+    WEIR_NETWORK_SETTING(kJaasOf, d.SetOwnUsers(rest, text)),
+    WEIR_NETWORK_SETTING("weir.cluster.secret", Assign(d.node_secret, Secret(text))),
 
-    WEIR_SETTING("weir.tls.cert-file", Set(d.tls.cert_file, Result<Text>(text))),
-    WEIR_SETTING("weir.tls.key-file", Set(d.tls.key_file, Result<Text>(text))),
-    WEIR_SETTING("weir.tls.ca-file", Set(d.tls.ca_file, Result<Text>(text))),
-    WEIR_SETTING("weir.tls.listeners", d.Encrypt(Items(text), /*mutual=*/false)),
-    WEIR_SETTING("weir.tls.mutual-listeners", d.Encrypt(Items(text), /*mutual=*/true)),
+    WEIR_NETWORK_SETTING("weir.tls.cert-file", Assign(d.tls.cert_file, Result<Text>(text))),
+    WEIR_NETWORK_SETTING("weir.tls.key-file", Assign(d.tls.key_file, Result<Text>(text))),
+    WEIR_NETWORK_SETTING("weir.tls.ca-file", Assign(d.tls.ca_file, Result<Text>(text))),
+    WEIR_NETWORK_SETTING("weir.tls.listeners", d.Encrypt(Items(text), /*mutual=*/false)),
+    WEIR_NETWORK_SETTING("weir.tls.mutual-listeners", d.Encrypt(Items(text), /*mutual=*/true)),
 
-    WEIR_SETTING("weir.connections.max", Set(d.connections, ParseInteger(text, 1, INT32_MAX))),
-    WEIR_SETTING("weir.connections.max-per-host", Set(d.limits.connections_of_host, ParseInteger(text, 1, INT32_MAX))),
-    WEIR_SETTING("weir.connections.max-sign-in-size", Set(d.limits.largest_sign_in_bytes, SignInSize(text))),
-    WEIR_SETTING("weir.connections.sign-in-timeout", Set(d.limits.sign_in_time, Timeout(text))),
-    WEIR_SETTING("weir.connections.request-timeout", Set(d.limits.request_time, Timeout(text))),
-    WEIR_SETTING("weir.connections.response-timeout", Set(d.limits.response_time, Timeout(text))),
-    WEIR_SETTING("netty.connection.max-idle-time", Set(d.limits.idle_time, Timeout(text))),
+    WEIR_NETWORK_SETTING("weir.connections.max", Assign(d.connections, ParseInteger(text, 1, INT32_MAX))),
+    WEIR_NETWORK_SETTING("weir.connections.max-per-host", Assign(d.limits.connections_of_host, ParseInteger(text, 1, INT32_MAX))),
+    WEIR_NETWORK_SETTING("weir.connections.max-sign-in-size", Assign(d.limits.largest_sign_in_bytes, SignInSize(text))),
+    WEIR_NETWORK_SETTING("weir.connections.sign-in-timeout", Assign(d.limits.sign_in_time, Timeout(text))),
+    WEIR_NETWORK_SETTING("weir.connections.request-timeout", Assign(d.limits.request_time, Timeout(text))),
+    WEIR_NETWORK_SETTING("weir.connections.response-timeout", Assign(d.limits.response_time, Timeout(text))),
+    WEIR_NETWORK_SETTING("netty.connection.max-idle-time", Assign(d.limits.idle_time, Timeout(text))),
 };
 
 }  // namespace
@@ -237,7 +237,7 @@ bool NetworkOptions::is_all_on_loopback() const {
 
 Result<NetworkOptions> NetworkOptions::Parse(const Properties& settings) {
   Draft draft;
-  for (const Setting& setting : kSettings) {
+  for (const NetworkSetting& setting : kNetworkSettings) {
     for (const auto& [name, text] : settings) {
       if (!setting.Covers(name)) continue;
       const Status applied = setting.apply(draft, Text(name).substr(setting.name.size()), text);
@@ -250,14 +250,14 @@ Result<NetworkOptions> NetworkOptions::Parse(const Properties& settings) {
 
 std::vector<std::string_view> NetworkSettingNames() {
   std::vector<Text> names;
-  for (const Setting& setting : kSettings) {
+  for (const NetworkSetting& setting : kNetworkSettings) {
     if (!setting.name.ends_with('.')) names.push_back(setting.name);
   }
   return names;
 }
 
 bool IsNetworkSetting(std::string_view name) {
-  return std::ranges::any_of(kSettings, [name](const Setting& setting) { return setting.Covers(name); });
+  return std::ranges::any_of(kNetworkSettings, [name](const NetworkSetting& setting) { return setting.Covers(name); });
 }
 
 bool IsSecretNetworkSetting(std::string_view name) {

@@ -13,7 +13,7 @@
 #include "weir/cli/printer.h"
 #include "weir/cli/remote.h"
 #include "weir/cli/table_layout.h"
-#include "weir/cli/text/value_text.h"
+#include "weir/text/value_text.h"
 #include "weir/remote/open_store.h"
 #include "weir/server/settings_file.h"
 

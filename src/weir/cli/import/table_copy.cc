@@ -8,7 +8,7 @@
 
 #include "weir/cli/import/definitions.h"
 #include "weir/cli/load/progress.h"
-#include "weir/cli/text/value_text.h"
+#include "weir/text/value_text.h"
 
 namespace weir::cli {
 namespace {

@@ -42,13 +42,13 @@ HttpResponse ForOAuth(int status, const std::string& message) {
   return {status, TextOf({{"error", code}, {"error_description", message}})};
 }
 
-struct Rule {
+struct RouteRule {
   std::string_view route;
   Need need;
   Wording wording = Plainly;
 };
 
-constexpr Rule kRules[] = {
+constexpr RouteRule kRouteRules[] = {
     {"", Need::kSignIn},  // The console's page, so that the browser asks once, and signs the page's calls.
     {"api", Need::kSignIn, ForApi},
     {"assets", Need::kSignIn},
@@ -113,8 +113,8 @@ HttpResponse GiveToken(const HeaderSignIn& sign_in, const HttpRequest& request) 
 
 struct Guarded {
   HttpResponse operator()(const HttpRequest& request) const {
-    const Rule* const rule = std::ranges::find(kRules, route, &Rule::route);
-    if (rule == std::end(kRules)) {
+    const RouteRule* const rule = std::ranges::find(kRouteRules, route, &RouteRule::route);
+    if (rule == std::end(kRouteRules)) {
       return Refuse(authorizer.Deny(request.caller, fmt::format("asked for /{}, for which there is no rule", route)),
                     Plainly);
     }

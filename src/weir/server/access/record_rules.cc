@@ -25,7 +25,7 @@ Status CheckStored(const Call& call, Operation operation, const ByBucket& stored
 
 // `check` may block.
 template <typename In>
-Answer PassIf(const Call call, Status (*check)(const Call& call, const In& in)) {
+Answer PassLaterIf(const Call call, Status (*check)(const Call& call, const In& in)) {
   WEIR_CO_ASSIGN_OR_RETURN(const In in, call.Decode<In>());
   const auto run = [&] { return check(call, in); };
   WEIR_CO_RETURN_IF_ERROR(co_await Offload(call.parts.pool, call.request.loop, run));
@@ -57,10 +57,10 @@ Status MayDelete(const Call& call, const pb::ProducerRequest& in) {
 
 }  // namespace
 
-Answer AcquireLease(const Call& call) { return PassIf(call, MayAcquire); }
-Answer ReleaseLease(const Call& call) { return PassIf(call, MayRelease); }
-Answer DropLease(const Call& call) { return PassIf(call, MayHold<pb::DropLeaseRequest>); }
-Answer RegisterProducerOffsets(const Call& call) { return PassIf(call, MayRegister); }
-Answer DeleteProducerOffsets(const Call& call) { return PassIf(call, MayDelete); }
+Answer AcquireLease(const Call& call) { return PassLaterIf(call, MayAcquire); }
+Answer ReleaseLease(const Call& call) { return PassLaterIf(call, MayRelease); }
+Answer DropLease(const Call& call) { return PassLaterIf(call, MayHold<pb::DropLeaseRequest>); }
+Answer RegisterProducerOffsets(const Call& call) { return PassLaterIf(call, MayRegister); }
+Answer DeleteProducerOffsets(const Call& call) { return PassLaterIf(call, MayDelete); }
 
 }  // namespace weir::access

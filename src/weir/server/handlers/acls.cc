@@ -14,9 +14,9 @@
 namespace weir {
 namespace {
 
-constexpr Milliseconds kLongestWait = std::chrono::seconds(2);
+constexpr Milliseconds kLongestAnnouncement = std::chrono::seconds(2);
 
-struct Call {
+struct AclCall {
   const Authorizer& authorizer;
   Shards& shards;
   const Caller& caller;
@@ -34,7 +34,7 @@ struct Call {
   }
 };
 
-Result<pb::CreateAclsResponse> Create(const Call& call, const pb::Acls& request) {
+Result<pb::CreateAclsResponse> Create(const AclCall& call, const pb::Acls& request) {
   WEIR_ASSIGN_OR_RETURN(AclStore* const store, call.authorizer.store());
   pb::CreateAclsResponse response;
   std::vector<Acl> valid;
@@ -54,7 +54,7 @@ Result<pb::CreateAclsResponse> Create(const Call& call, const pb::Acls& request)
   return response;
 }
 
-Result<pb::Acls> List(const Call& call, const pb::ListAclsRequest& request) {
+Result<pb::Acls> List(const AclCall& call, const pb::ListAclsRequest& request) {
   WEIR_ASSIGN_OR_RETURN(AclStore* const store, call.authorizer.store());
   WEIR_ASSIGN_OR_RETURN(const AclFilter filter, wire::FilterOf(request.filter()));
   pb::Acls response;
@@ -66,7 +66,7 @@ Result<pb::Acls> List(const Call& call, const pb::ListAclsRequest& request) {
 }
 
 // The refusal names no resource but the filter's own, since the caller may not know of the others.
-Status CheckMayDrop(const Call& call, const AclFilter& filter, const std::vector<Acl>& matched) {
+Status CheckMayDrop(const AclCall& call, const AclFilter& filter, const std::vector<Acl>& matched) {
   if (filter.kind && filter.name) return call.CheckManages({*filter.kind, *filter.name});
   const auto manages = [&](const Acl& acl) {
     return call.authorizer.Allows(call.caller, Operation::kAll, AuthorityOver(acl.resource));
@@ -74,7 +74,7 @@ Status CheckMayDrop(const Call& call, const AclFilter& filter, const std::vector
   return std::ranges::all_of(matched, manages) ? Status() : call.CheckManages(Resource::Cluster());
 }
 
-Result<pb::DropAclsResponse> Drop(const Call& call, const pb::DropAclsRequest& request) {
+Result<pb::DropAclsResponse> Drop(const AclCall& call, const pb::DropAclsRequest& request) {
   WEIR_ASSIGN_OR_RETURN(AclStore* const store, call.authorizer.store());
   const std::shared_ptr<const AclSet> acls = store->acls();
   pb::DropAclsResponse response;
@@ -94,7 +94,7 @@ Result<pb::DropAclsResponse> Drop(const Call& call, const pb::DropAclsRequest& r
 }
 
 template <typename In, typename Out>
-Task<Result<Payload>> Answer(ControlFunction<const Call, In, Out> function, const Call call, Executor& pool,
+Task<Result<Payload>> Answer(ControlFunction<const AclCall, In, Out> function, const AclCall call, Executor& pool,
                              const Request& request) {
   co_return co_await AnswerControlCall(function, call, pool, request);
 }
@@ -103,7 +103,7 @@ Task<Result<Payload>> Answer(ControlFunction<const Call, In, Out> function, cons
 Task<Result<Payload>> AwaitAcls(const Authorizer& authorizer, Executor& pool, const Request& request) {
   WEIR_CO_ASSIGN_OR_RETURN(AclStore* const store, authorizer.store());
   co_await ResumeOn(pool);
-  WEIR_CO_RETURN_IF_ERROR(store->AwaitRevision(ByteReader(request.body.view).Fixed<Revision>(), kLongestWait));
+  WEIR_CO_RETURN_IF_ERROR(store->AwaitRevision(ByteReader(request.body.view).Fixed<Revision>(), kLongestAnnouncement));
   co_return Payload();
 }
 
