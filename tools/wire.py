@@ -2,6 +2,7 @@
 
 import itertools
 import socket
+import ssl
 import struct
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
@@ -163,10 +164,12 @@ def frame(api: int, body: bytes, request_id: int = 0, version: int = 0) -> bytes
 
 
 class Connection:
-    def __init__(self, address: str, timeout_s: float = TIMEOUT_S) -> None:
+    def __init__(self, address: str, timeout_s: float = TIMEOUT_S, tls: ssl.SSLContext | None = None) -> None:
         host, port = address.rsplit(":", 1)
         self.socket = socket.create_connection((host, int(port)), timeout_s)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_hostname=host)
         self._input = self.socket.makefile("rb")
         self._request_ids = itertools.count(1)
 

@@ -48,6 +48,10 @@ def password_of(user):
     return f"{user}+s3cret"
 
 
+def sign_in(connection, user, password):
+    connection.call(AUTHENTICATE, {1: "PLAIN", 2: f"\0{user}\0{password}"})
+
+
 def acl(user, operation, resource, host="*"):
     kind, name = resource
     return {1: name, 2: KINDS[kind], 3: user, 4: "*" if user == "*" else "User", 5: host, 6: OPERATIONS[operation], 7: ALLOW}
@@ -76,13 +80,16 @@ class Doors:
 
     def __init__(self, server):
         self.server = server
-        self.nodes_address = server.listeners["nodes"]
+
+    @property
+    def nodes_address(self):
+        return self.server.listeners["nodes"]
 
     @contextmanager
     def connect(self, user):
         with Connection(self.server.address if user else self.server.listeners["open"]) as connection:
             if user:
-                connection.call(AUTHENTICATE, {1: "PLAIN", 2: f"\0{user}\0{password_of(user)}"})
+                sign_in(connection, user, password_of(user))
             yield connection
 
     def call(self, user, api, request):
