@@ -24,8 +24,8 @@ class AclProcedureTest {
   }
 
   private static String entry(String resource, String operation) {
-    return "+I[resource=\"%s\";permission=\"ALLOW\";principal=\"User:ada\";operation=\"%s\";host=\"*\"]"
-        .formatted(resource, operation);
+    return "+I[resource=\"%s\";permission=\"ALLOW\";principal=\"User:ada\";operation=\"%s\";host=\"*\"]".formatted(
+        resource, operation);
   }
 
   @Test

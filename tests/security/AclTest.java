@@ -72,10 +72,12 @@ class AclTest {
 
     assertThat(await(root.admin().listAcls(onTable(OperationType.ANY)))).containsExactlyInAnyOrder(reads, writes);
     assertThat(await(ada.getAdmin().listAcls(AclBindingFilter.ANY))).contains(reads, writes);
-    assertRefused(AUTHORIZATION_EXCEPTION, ada.getAdmin().createAcls(List.of(forAda(READ, Resource.cluster(), "*"))).all());
+    assertRefused(
+        AUTHORIZATION_EXCEPTION, ada.getAdmin().createAcls(List.of(forAda(READ, Resource.cluster(), "*"))).all());
     assertRefused(AUTHORIZATION_EXCEPTION, ada.getAdmin().dropAcls(List.of(onTable(READ))).all());
 
-    assertThat(await(root.admin().dropAcls(List.of(onTable(READ), onTable(OperationType.DROP))).all())).containsExactly(reads);
+    assertThat(await(root.admin().dropAcls(List.of(onTable(READ), onTable(OperationType.DROP))).all()))
+        .containsExactly(reads);
     assertThat(await(root.admin().listAcls(onTable(OperationType.ANY)))).containsExactly(writes);
   }
 
@@ -111,7 +113,8 @@ class AclTest {
     try (LogScanner scanner = handle.newScan().createLogScanner()) {
       scanner.subscribeFromBeginning(0);
       eventually(() -> assertThat(scanner.poll(Duration.ofMillis(100)).count()).isEqualTo(1));
-      assertRefused(AUTHORIZATION_EXCEPTION, () -> await(handle.newUpsert().createWriter().upsert(GenericRow.of(2, null))));
+      assertRefused(
+          AUTHORIZATION_EXCEPTION, () -> await(handle.newUpsert().createWriter().upsert(GenericRow.of(2, null))));
       grant(OperationType.DESCRIBE);
       await(root.admin().dropAcls(List.of(onTable(READ))).all());
       eventually(() -> assertRefused(AUTHORIZATION_EXCEPTION, () -> scanner.poll(Duration.ofMillis(100))));

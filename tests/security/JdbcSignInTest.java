@@ -32,7 +32,8 @@ class JdbcSignInTest {
 
   @Test
   void aWrongPasswordOrNoneIsRefused() {
-    assertThatThrownBy(() -> DriverManager.getConnection(URL, "ada", "wrong")).hasStackTraceContaining("UNAUTHENTICATED");
+    assertThatThrownBy(() -> DriverManager.getConnection(URL, "ada", "wrong"))
+        .hasStackTraceContaining("UNAUTHENTICATED");
     assertThatThrownBy(() -> DriverManager.getConnection(URL).createStatement().executeQuery("SELECT 1"))
         .hasStackTraceContaining("sign in");
   }

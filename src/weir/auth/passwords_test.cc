@@ -7,7 +7,8 @@ namespace {
 
 TEST(Passwords, AHashOfAnotherImplementationMatches) {
   // From Python's hashlib.pbkdf2_hmac("sha256", b"right", b"salt", 100000).
-  constexpr std::string_view kStored = "pbkdf2-sha256.100000.73616c74.634c576ff8171dcb533d50e298ce6b72ed7ffafa906602a406659ed0c8b713b9";
+  constexpr std::string_view kStored =
+      "pbkdf2-sha256.100000.73616c74.634c576ff8171dcb533d50e298ce6b72ed7ffafa906602a406659ed0c8b713b9";
   EXPECT_TRUE(PasswordMatches(kStored, "right"));
   EXPECT_FALSE(PasswordMatches(kStored, "Right"));
   EXPECT_FALSE(PasswordMatches(kStored, kStored));

@@ -28,7 +28,8 @@ std::string Entry(const std::string& name, const std::string& text) {
 }
 
 std::string NameOf(const CLI::Option& option) {
-  if (!option.nonpositional()) return option.get_name(/*positional=*/true) + (option.get_expected_max() > 1 ? "..." : "");
+  if (!option.nonpositional())
+    return option.get_name(/*positional=*/true) + (option.get_expected_max() > 1 ? "..." : "");
   std::vector<std::string> names;
   for (const std::string& name : option.get_snames()) names.push_back("-" + name);
   for (const std::string& name : option.get_lnames()) names.push_back("--" + name);

@@ -213,9 +213,7 @@ class Store final : public RocksStore, RocksCensus::Member {
   // Credits the store with the blocks that this thread reads while it lasts. RocksDB counts them in any case.
   class BlockCount {
    public:
-    explicit BlockCount(Store& store) : store_(store) {
-      counts_.block_cache_hit_count = counts_.block_read_count = 0;
-    }
+    explicit BlockCount(Store& store) : store_(store) { counts_.block_cache_hit_count = counts_.block_read_count = 0; }
     ~BlockCount() {
       store_.cache_hits_.fetch_add(counts_.block_cache_hit_count, std::memory_order_relaxed);
       store_.cache_misses_.fetch_add(counts_.block_read_count, std::memory_order_relaxed);

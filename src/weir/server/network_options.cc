@@ -193,8 +193,8 @@ struct NetworkSetting {
   bool Covers(Text given) const { return name.ends_with('.') ? given.starts_with(name) : given == name; }
 };
 
-#define WEIR_NETWORK_SETTING(name, ...)                                                                                  \
-  NetworkSetting {                                                                                                      \
+#define WEIR_NETWORK_SETTING(name, ...)                                                                          \
+  NetworkSetting {                                                                                               \
     name, [](Draft& d [[maybe_unused]], Text rest [[maybe_unused]], Text text) -> Status { return __VA_ARGS__; } \
   }
 
@@ -202,7 +202,8 @@ struct NetworkSetting {
 constexpr NetworkSetting kNetworkSettings[] = {
     WEIR_NETWORK_SETTING("bind.listeners", Assign(d.listeners, ParseListeners(text))),
     WEIR_NETWORK_SETTING("advertised.listeners", d.Advertise(text)),
-    WEIR_NETWORK_SETTING("internal.listener.name", Assign(d.named_internal, d.IndexOf(absl::StripAsciiWhitespace(text)))),
+    WEIR_NETWORK_SETTING("internal.listener.name",
+                         Assign(d.named_internal, d.IndexOf(absl::StripAsciiWhitespace(text)))),
 
     WEIR_NETWORK_SETTING(kPlugin, d.SetOfPlugin(rest, text)),
     WEIR_NETWORK_SETTING("security.protocol.map", d.SetProtocols(text)),
@@ -221,7 +222,8 @@ constexpr NetworkSetting kNetworkSettings[] = {
     WEIR_NETWORK_SETTING("weir.tls.mutual-listeners", d.Encrypt(Items(text), /*mutual=*/true)),
 
     WEIR_NETWORK_SETTING("weir.connections.max", Assign(d.connections, ParseInteger(text, 1, INT32_MAX))),
-    WEIR_NETWORK_SETTING("weir.connections.max-per-host", Assign(d.limits.connections_of_host, ParseInteger(text, 1, INT32_MAX))),
+    WEIR_NETWORK_SETTING("weir.connections.max-per-host",
+                         Assign(d.limits.connections_of_host, ParseInteger(text, 1, INT32_MAX))),
     WEIR_NETWORK_SETTING("weir.connections.max-sign-in-size", Assign(d.limits.largest_sign_in_bytes, SignInSize(text))),
     WEIR_NETWORK_SETTING("weir.connections.sign-in-timeout", Assign(d.limits.sign_in_time, Timeout(text))),
     WEIR_NETWORK_SETTING("weir.connections.request-timeout", Assign(d.limits.request_time, Timeout(text))),

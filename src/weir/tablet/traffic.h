@@ -1,7 +1,7 @@
 // tablet/traffic.h: what clients have written to each table and read from it, for operators.
 //
-// Each thread counts for itself, so counting takes no lock and shares no cache line. Count on a bucket's loop: those are
-// the threads that are asked.
+// Each thread counts for itself, so counting takes no lock and shares no cache line. Count on a bucket's loop: those
+// are the threads that are asked.
 #pragma once
 
 #include <functional>

@@ -24,7 +24,8 @@ Result<int64_t> Fill(TargetBatch& batch, BucketReader& reader, absl::FunctionRef
   while (!enough()) {
     const Place before = reader.place();
     const Status advanced = reader.Advance([&batch](ChangeType type, Row row) { return batch.Add(type, row); });
-    if (!advanced.ok()) return before.in_snapshot() ? advanced.error() : advanced.error().In("offset {}", before.offset);
+    if (!advanced.ok())
+      return before.in_snapshot() ? advanced.error() : advanced.error().In("offset {}", before.offset);
     read += before.in_snapshot() ? int64_t{reader.place().in_snapshot()} : reader.place().offset - before.offset;
   }
   return read;
@@ -104,8 +105,8 @@ Status BucketCopy::Run(const Report& report) {
   for (int32_t sequence = 0; !at_end(); ++sequence) {
     const Place from = reader.place();
     WEIR_ASSIGN_OR_RETURN(const int64_t read, Fill(*batch, reader, enough));
-    const Step step{next_step_++, IdentityOf(source_), from, reader.place(), batch->count(), writer, sequence,
-                    target_end_};
+    const Step step{next_step_++, IdentityOf(source_), from, reader.place(), batch->count(), writer,
+                    sequence,     target_end_};
     if (step.records > 0) {
       WEIR_RETURN_IF_ERROR(context_.ledger.Record(target_.id(), step));
       WEIR_RETURN_IF_ERROR(Send(step, *batch));

@@ -13,9 +13,9 @@
 #include "weir/cli/printer.h"
 #include "weir/cli/remote.h"
 #include "weir/cli/table_layout.h"
-#include "weir/text/value_text.h"
 #include "weir/remote/open_store.h"
 #include "weir/server/settings_file.h"
+#include "weir/text/value_text.h"
 
 namespace weir::cli {
 namespace {

@@ -36,7 +36,9 @@ auto RowOf(const std::string& bucket, const Step& step) {
 }
 
 Step StepOf(Row row) {
-  const auto place = [](Row three) { return Place{three[0].integer(), three[1].integer(), Offset(three[2].integer())}; };
+  const auto place = [](Row three) {
+    return Place{three[0].integer(), three[1].integer(), Offset(three[2].integer())};
+  };
   return {.number = row[1].integer(),
           .source = std::string(row[2].bytes()),
           .from = place(row.subspan(3)),

@@ -79,8 +79,10 @@ void Expose(const RequestCounts& counts, Exposition& out) {
   }
 
   // An alert cannot see a series rise that begins above zero.
-  ErrorCounts of_buckets = {{ErrorCode::kLogStorage, 0},    {ErrorCode::kKvStorage, 0},
-                            {ErrorCode::kStorage, 0},       {ErrorCode::kCorruptRecord, 0},
+  ErrorCounts of_buckets = {{ErrorCode::kLogStorage, 0},
+                            {ErrorCode::kKvStorage, 0},
+                            {ErrorCode::kStorage, 0},
+                            {ErrorCode::kCorruptRecord, 0},
                             {ErrorCode::kNotEnoughReplicas, 0}};
   Add(counts.bucket_errors, of_buckets);
   const auto bucket_errors =
