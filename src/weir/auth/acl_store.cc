@@ -87,7 +87,7 @@ void AclStore::OnEvent(const MetaEvent& event) {
     if (Result<Acl> acl = Decode(*change.value); acl.ok()) {
       by_key_[key] = *std::move(acl);
     } else {
-      LogError("the ACL {} allows nothing, since it cannot be read: {}", Printable(key), acl.error().message());
+      LogError("the ACL {} allows nothing, since it cannot be read: {}", ForLog(key), acl.error().message());
     }
   }
   auto built = std::make_shared<AclSet>();

@@ -43,7 +43,7 @@ Status Authorizer::Check(const Caller& caller, Operation operation, const Resour
 }
 
 Error Authorizer::Deny(const Caller& caller, std::string_view why) const {
-  Error denial(ErrorCode::kAuthorization, "{} from {} {}", Printable(format_as(caller.principal)), caller.host, why);
+  Error denial(ErrorCode::kAuthorization, "{} from {} {}", ForLog(format_as(caller.principal)), caller.host, why);
   denials_.Add(denial.message());
   return denial;
 }

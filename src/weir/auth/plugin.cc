@@ -6,6 +6,7 @@
 #include "weir/auth/plugin_api.h"
 #include "weir/auth/protocol.h"
 #include "weir/rpc/channel_security.h"
+#include "weir/schema/acl.h"
 
 namespace weir {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 std::string_view TextOf(std::span<const char> array) { return {array.data(), strnlen(array.data(), array.size())}; }
 
 std::string ReasonIn(const WeirAuthReply& reply) {
-  return TextOf(reply.text).empty() ? "the plug-in gave no reason" : Printable(TextOf(reply.text));
+  return TextOf(reply.text).empty() ? "the plug-in gave no reason" : ForLog(TextOf(reply.text));
 }
 
 class Plugin final : public SignInProtocol {

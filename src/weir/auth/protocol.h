@@ -27,7 +27,4 @@ struct PlainToken {
   static Result<PlainToken> Parse(std::string_view token);
 };
 
-// What a stranger sent, made fit for a log.
-std::string Printable(std::string_view text);
-
 }  // namespace weir

@@ -3,12 +3,12 @@
 #include <set>
 #include <vector>
 
-#include <absl/strings/escaping.h>
 #include <absl/strings/str_split.h>
 
 #include "weir/auth/crypto.h"
 #include "weir/auth/protocol.h"
 #include "weir/rpc/channel_security.h"
+#include "weir/schema/acl.h"
 
 namespace weir {
 namespace {
@@ -20,7 +20,7 @@ class SaslPlain final : public SignInProtocol {
   Result<Verdict> Judge(const SignInStep& step) const override {
     if (step.mechanism != kPlainMechanism) {
       return Error(ErrorCode::kAuthenticate, "the listener {} takes the SASL mechanism PLAIN, and not '{}'",
-                   step.listener, Printable(step.mechanism));
+                   step.listener, ForLog(step.mechanism));
     }
     WEIR_ASSIGN_OR_RETURN(const PlainToken token, PlainToken::Parse(step.token));
     WEIR_ASSIGN_OR_RETURN(Principal principal, Check(token.user, token.password, step.host));
@@ -36,7 +36,7 @@ class SaslPlain final : public SignInProtocol {
       const auto decoy = std::ranges::find_if(users, IsHashed, &PasswordList::value_type::second);
       if (decoy != users.end()) PasswordMatches(decoy->second, password);
     }
-    return Error(ErrorCode::kAuthenticate, "wrong name or password for the user '{}'", Printable(name));
+    return Error(ErrorCode::kAuthenticate, "wrong name or password for the user '{}'", ForLog(name));
   }
 
  private:
@@ -73,11 +73,6 @@ Result<PlainToken> PlainToken::Parse(std::string_view token) {
     return Error(ErrorCode::kAuthenticate, "one user cannot sign in as another");
   }
   return PlainToken{parts[1], parts[2]};
-}
-
-std::string Printable(std::string_view text) {
-  constexpr size_t kLongest = 200;
-  return absl::Utf8SafeCHexEscape(text.substr(0, kLongest));
 }
 
 }  // namespace weir

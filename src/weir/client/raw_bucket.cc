@@ -5,6 +5,7 @@
 #include "proto/fluss.pb.h"
 #include "weir/client/internal/cluster.h"
 #include "weir/client/internal/decoding.h"
+#include "weir/rpc/wire_codec.h"
 
 namespace weir::client {
 namespace {
@@ -121,7 +122,7 @@ Result<std::optional<KvSnapshot>> RawBucket::LatestSnapshot() const {
 }
 
 Result<std::vector<CheckedBatch>> SplitSegment(Buffer bytes) {
-  WEIR_ASSIGN_OR_RETURN(LogBatches batches, SplitLogBatches(SharedBytes::Of(std::move(bytes)), /*projected=*/false));
+  WEIR_ASSIGN_OR_RETURN(LogBatches batches, SplitLogBatches(Payload(std::move(bytes)), /*projected=*/false));
   return std::move(batches.whole);
 }
 

@@ -28,7 +28,7 @@ Status CheckResource(const Resource& resource) {
   if (resource.kind == Kind::kCluster) return Error(kBadAcl, "the cluster's name is {}", Resource::Cluster().name);
   if (resource.kind == Kind::kDatabase) return CheckDatabaseName(name);
   const size_t dot = name.find('.');
-  if (dot == std::string::npos) return Error(kBadAcl, "a table is named DATABASE.TABLE, not '{}'", Printable(name));
+  if (dot == std::string::npos) return Error(kBadAcl, "a table is named DATABASE.TABLE, not '{}'", ForLog(name));
   if (name.ends_with(".*")) return Error(kBadAcl, "to cover all the tables of a database, name the database");
   return CheckTablePath({name.substr(0, dot), name.substr(dot + 1)});
 }
@@ -57,7 +57,7 @@ Status Acl::Check() const {
   if (const Status named = CheckResource(resource); !named.ok()) return named.error().WithCode(kBadAcl);
   WEIR_RETURN_IF_ERROR(CheckPrincipal(principal));
   if (host == kWildcard || CanonicalHost(host)) return {};
-  return Error(kBadAcl, "a host is an IP address or *, and '{}' is neither", Printable(host));
+  return Error(kBadAcl, "a host is an IP address or *, and '{}' is neither", ForLog(host));
 }
 
 bool AclFilter::Matches(const Acl& acl) const {
@@ -78,15 +78,15 @@ std::string_view format_as(Resource::Kind kind) {
 std::string format_as(const Resource& resource) {
   if (resource.kind == Kind::kCluster) return "the cluster";
   if (resource.name == kWildcard) return fmt::format("every {}", resource.kind);
-  return fmt::format("the {} {}", resource.kind, Printable(resource.name));
+  return fmt::format("the {} {}", resource.kind, ForLog(resource.name));
 }
 
 std::string format_as(const Acl& acl) {
-  return fmt::format("{} on {} for {} from {}", acl.operation, acl.resource, Printable(format_as(acl.principal)),
-                     acl.host == kWildcard ? "any host" : Printable(acl.host));
+  return fmt::format("{} on {} for {} from {}", acl.operation, acl.resource, ForLog(format_as(acl.principal)),
+                     acl.host == kWildcard ? "any host" : ForLog(acl.host));
 }
 
-std::string Printable(std::string_view text) { return absl::CHexEscape(text.substr(0, kLongestPrintableBytes)); }
+std::string ForLog(std::string_view text) { return absl::CHexEscape(text.substr(0, kLongestPrintableBytes)); }
 
 Result<Operation> ParseOperation(std::string_view text) {
   WEIR_ASSIGN_OR_RETURN(const size_t choice, ParseChoice(text, kOperations));
@@ -97,7 +97,7 @@ Result<Principal> ParsePrincipal(std::string_view text) {
   text = absl::StripAsciiWhitespace(text);
   const size_t colon = text.find(':');
   if (colon == 0 || colon == std::string_view::npos || colon + 1 == text.size()) {
-    return Error(ErrorCode::kInvalidConfig, "'{}' is not a principal such as User:ada", Printable(text));
+    return Error(ErrorCode::kInvalidConfig, "'{}' is not a principal such as User:ada", ForLog(text));
   }
   return Principal{std::string(text.substr(0, colon)), std::string(text.substr(colon + 1))};
 }

@@ -62,12 +62,12 @@ struct AclFilter {
 std::string_view format_as(Operation operation);
 // "table".
 std::string_view format_as(Resource::Kind kind);
-// "the table shop.orders". Like Printable(), it is safe to log.
+// "the table shop.orders". Like ForLog(), it is safe to log.
 std::string format_as(const Resource& resource);
 // "READ on the table shop.orders for User:ada from any host".
 std::string format_as(const Acl& acl);
 // A client's text, cut short and escaped so that it cannot forge a line of the log.
-std::string Printable(std::string_view text);
+std::string ForLog(std::string_view text);
 
 // These fail with kInvalidConfig. The first ignores case, and the second takes "TYPE:NAME".
 Result<Operation> ParseOperation(std::string_view text);

@@ -26,7 +26,8 @@ struct ImportOptions {
   std::vector<std::string> names;
   std::string from;
   std::optional<std::string> from_config;
-  std::string server;
+  SecurityArguments from_security;
+  ServerArgument server;
   std::vector<std::string> table_options;
   int32_t jobs = 4;
   std::string batch_size = "2mb";
@@ -90,7 +91,9 @@ Result<size_t> ParseBatchSize(const std::string& text) {
 }
 
 Result<client::Connection> ConnectToSource(const ImportOptions& options) {
-  Result<client::Connection> source = client::Connection::Open(options.from);
+  client::ConnectionOptions connecting;
+  WEIR_ASSIGN_OR_RETURN(connecting.security, options.from_security.Read());
+  Result<client::Connection> source = client::Connection::Open(options.from, connecting);
   if (source.ok()) return source;
   const Error error = source.error().In("--from");
   return error.code() == ErrorCode::kInvalidConfig || error.code() == ErrorCode::kInvalidArgument
@@ -152,6 +155,7 @@ void AddImport(Command admin) {
   command.Add("--from", options.from, "The cluster to copy, which is only read").Named("HOST:PORT").Required();
   command.Add("--from-config", options.from_config, "Its server.yaml, for the credentials of its remote storage")
       .Named("FILE");
+  options.from_security.AddTo(command, "from-");
   command.Add("--option", options.table_options, "A table option in place of the source's; may be repeated")
       .Named("KEY=VALUE");
   command.Add("--jobs", options.jobs, "How many buckets to copy at a time").Named("N").Between(1, 64);

@@ -10,11 +10,14 @@
 #include "weir/record/value.h"
 #include "weir/schema/data_type.h"
 
+namespace weir {
+struct LocalDate;
+struct LocalNumber;
+}  // namespace weir
+
 namespace weir::cli {
 
 class TypeGuess;
-struct LocalDate;
-struct LocalNumber;
 
 struct Convention {
   enum class Mark { kUnknown, kDecimal, kThousands };

@@ -10,9 +10,11 @@
 #include "weir/schema/data_type.h"
 #include "weir/text/json_tree.h"
 
-namespace weir::cli {
-
+namespace weir {
 struct NumberText;
+}
+
+namespace weir::cli {
 
 class TypeGuess {
  public:

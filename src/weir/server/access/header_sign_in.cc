@@ -47,7 +47,7 @@ Result<SignedIn> HeaderSignIn::SignIn(const Result<Login>& login, const std::str
   if (users_ == nullptr) return SignedIn{{.host = host}};
   const Result<Principal> principal = login.ok() ? users_->Check(login->name, login->password, host) : login.error();
   if (principal.ok()) return SignedIn{{*principal, host}, *login};
-  const std::string as = login.ok() ? fmt::format(" as '{}'", Printable(login->name)) : "";
+  const std::string as = login.ok() ? fmt::format(" as '{}'", ForLog(login->name)) : "";
   refusals_.Add(fmt::format("{} cannot sign in{} over HTTP or Flight SQL: {}", host, as, principal.error().message()));
   return principal.error();
 }

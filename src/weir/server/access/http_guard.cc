@@ -14,7 +14,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-enum class Need {
+enum class RouteNeed {
   kNothing,
   kSignIn,  // The handler does all that it does as the caller.
   kDescribeCluster,
@@ -44,18 +44,18 @@ HttpResponse ForOAuth(int status, const std::string& message) {
 
 struct RouteRule {
   std::string_view route;
-  Need need;
+  RouteNeed need;
   Wording wording = Plainly;
 };
 
 constexpr RouteRule kRouteRules[] = {
-    {"", Need::kSignIn},  // The console's page, so that the browser asks once, and signs the page's calls.
-    {"api", Need::kSignIn, ForApi},
-    {"assets", Need::kSignIn},
-    {"healthz", Need::kNothing},
-    {"iceberg", Need::kSignIn, ForIceberg},
-    {"metrics", Need::kDescribeCluster},
-    {"readyz", Need::kNothing},
+    {"", RouteNeed::kSignIn},  // The console's page, so that the browser asks once, and signs the page's calls.
+    {"api", RouteNeed::kSignIn, ForApi},
+    {"assets", RouteNeed::kSignIn},
+    {"healthz", RouteNeed::kNothing},
+    {"iceberg", RouteNeed::kSignIn, ForIceberg},
+    {"metrics", RouteNeed::kDescribeCluster},
+    {"readyz", RouteNeed::kNothing},
 };
 
 HttpResponse Refuse(const Error& error, Wording wording) {
@@ -118,12 +118,12 @@ struct Guarded {
       return Refuse(authorizer.Deny(request.caller, fmt::format("asked for /{}, for which there is no rule", route)),
                     Plainly);
     }
-    if (rule->need == Need::kNothing) return handler(request);
+    if (rule->need == RouteNeed::kNothing) return handler(request);
     if (AsksForToken(route, request)) return GiveToken(sign_in, request);
 
     const Result<SignedIn> signed_in = sign_in.SignIn(request.header("authorization"), request.caller.host);
     if (!signed_in.ok()) return Refuse(signed_in.error(), rule->wording);
-    if (rule->need == Need::kDescribeCluster) {
+    if (rule->need == RouteNeed::kDescribeCluster) {
       const Status allowed = authorizer.Check(signed_in->caller, Operation::kDescribe, Resource::Cluster());
       if (!allowed.ok()) return Refuse(allowed.error(), rule->wording);
     }

@@ -28,7 +28,7 @@ struct AclCall {
   // Clients count on every node applying a change once it is answered.
   Status Announce(const Result<Revision>& changed, std::string_view verb, const std::vector<Acl>& acls) const {
     WEIR_RETURN_IF_ERROR(changed);
-    for (const Acl& acl : acls) LogInfo("{} {} an ACL: {}", Printable(format_as(caller.principal)), verb, acl);
+    for (const Acl& acl : acls) LogInfo("{} {} an ACL: {}", ForLog(format_as(caller.principal)), verb, acl);
     if (!acls.empty()) SyncWait(AnnounceRevision(shards, ApiKey::kPeerAwaitAcls, *changed));
     return {};
   }

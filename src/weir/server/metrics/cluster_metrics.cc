@@ -54,13 +54,13 @@ void ExposeHeld(const Scrape& scrape, Exposition& out) {
       .Add(CountOutOfSync(scrape.catalog, scrape.node.coordinator.self()));
 }
 
-struct Follower {
+struct FollowerSum {
   size_t missed_buckets = 0;
   int64_t lag_records = 0;
   Milliseconds longest_lag{};
 };
 
-void ExposeFollowers(const std::map<NodeId, Follower>& followers, Exposition& out) {
+void ExposeFollowers(const std::map<NodeId, FollowerSum>& followers, Exposition& out) {
   const auto missed = out.Gauge("weir_follower_out_of_sync_buckets", "Buckets led here whose ISR lacks the follower.");
   const auto records = out.Gauge("weir_follower_lag_records", "Records that it lacks, over all buckets led here.");
   const auto time = out.Gauge("weir_follower_lag_seconds", "The longest that it has been behind in one of them.");
@@ -75,7 +75,7 @@ void ExposeFollowers(const std::map<NodeId, Follower>& followers, Exposition& ou
 void ExposeLed(const Scrape& scrape, Exposition& out) {
   const Catalog& catalog = scrape.catalog;
   const Coordinator& coordinator = scrape.node.coordinator;
-  std::map<NodeId, Follower> followers;
+  std::map<NodeId, FollowerSum> followers;
   size_t under_replicated = 0;
   size_t under_minimum = 0;
   catalog.VisitBuckets([&](const TableInfo&, const TableBucket&, const BucketPlacement& bucket) {
@@ -96,7 +96,7 @@ void ExposeLed(const Scrape& scrape, Exposition& out) {
 
   for (const LoopReport& loop : scrape.loops) {
     for (const FollowerLag& lag : loop.lags) {
-      Follower& follower = followers[lag.node];
+      FollowerSum& follower = followers[lag.node];
       follower.lag_records += lag.records;
       follower.longest_lag = std::max(follower.longest_lag, lag.time);
     }
