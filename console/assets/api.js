@@ -54,6 +54,7 @@ export class Live extends EventTarget {
 /** The answer to a GET, kept fresh. An answer like the last is no change, so the page keeps its focus and selection. */
 export class Polled extends Live {
   #last;
+  #restsUntil = 0;
 
   constructor(path, pauseMs, signal) {
     super();
@@ -62,7 +63,10 @@ export class Polled extends Live {
   }
 
   async #ask(path, signal) {
+    if (Date.now() < this.#restsUntil) return;
     const state = await call(path, { signal }).then((value) => ({ value }), (error) => ({ error }));
+    // The server logs each denial.
+    if (state.error?.code === "forbidden") this.#restsUntil = Date.now() + 60_000;
     const text = state.error?.message ?? JSON.stringify(state.value);
     if (signal.aborted || text === this.#last) return;
     this.#last = text;

@@ -196,14 +196,20 @@ def lake_table(node, freshness, **details):
     return table
 
 
+def insert(node, table, ids):
+    """A lake has an encoding of keys that the raw client lacks."""
+    with Sql(node.server) as sql:
+        sql.run(f"INSERT INTO {table.path[2]} SELECT range, 'x' FROM range({ids.start}, {ids.stop})")
+
+
 def test_lake_lag_builds_up_while_the_warehouse_is_away_and_then_drains(start_node, warehouse, keyed):
     node = start_node({"datalake.paimon.warehouse": warehouse.uri})
     table = lake_table(node, "100ms", keyed=keyed)
-    fill(table, 100)
+    insert(node, table, range(100))
     await_metric(node.server, "weir_lake_lag_records", 0)
 
     warehouse.fail()
-    table.write(named(range(100, 130)))
+    insert(node, table, range(100, 130))
     await_metric(node.server, "weir_table_lake_failing", 1, **labels_of(table))
     await_metric(node.server, "weir_lake_overdue_seconds", positive)
     late = Metrics(node.server)

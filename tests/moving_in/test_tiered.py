@@ -45,7 +45,7 @@ def test_a_log_is_read_from_fluss_s_remote_segments(sides_of, tiering_fluss, sha
     rows = load(sides.source, range(ROWS), "a")
     segment = f"tablet0/data/{sides.source.database}/*/*/{0:020}.log"
     wait_until(lambda: not list(tiering_fluss.folder.glob(segment)), "the first segment to leave the server")
-    assert "only in remote storage" in sides.source.fails("tail", sides.table)
+    assert "only in remote storage" in sides.source.run("tail", sides.table, status=1).stderr
 
     (folder,) = (tiering_fluss.folder / "remote/log").glob(sides.source.database)
     moved = folder.rename(folder.with_suffix(".away"))

@@ -41,6 +41,7 @@ class AclProcedureTest {
     assertThat(root.rows("CALL sys.list_acl('cluster.shop', 'ANY', 'User:ada', 'ANY', 'ANY')"))
         .containsExactly(entry("cluster.shop", "READ"));
 
+    ada.run("USE shop");
     // From the snapshot of a keyed table, which the job leases.
     ada.query("SELECT id, name FROM shop.stock WHERE name = 'row 1'").expect("+I[1, row 1]");
     ada.run("INSERT INTO shop.copy VALUES (2, 'nut')");

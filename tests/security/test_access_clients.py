@@ -12,7 +12,7 @@ import pytest
 from pyarrow import flight
 
 from tests.java.junit import CompiledTests, sources_of
-from tests.security.guarded import SETTINGS, Doors, acl, basic, password_of, table
+from tests.security.guarded import SETTINGS, SHOP, Doors, acl, basic, password_of, table
 from tests.spark.test_iceberg import RUNTIME
 from tests.sql.test_flight import JDBC_DRIVER
 from tests.support.harness import DEADLINE_S, Table, open_connection
@@ -53,8 +53,10 @@ async def test_pyfluss_reads_and_writes_with_grants_on_one_table(shop):
     assert (await stock.records())[0].row == (1, "row 1")
     with pytest.raises(fluss.FlussError, match="no WRITE permission"):
         await stock.upsert((2, "nut"))
+    await connection.close()  # A denial ends its writer.
     shop.grant(acl("ada", "WRITE", STOCK))
-    await stock.upsert((2, "nut"))
+    connection = await open_connection(shop.server.address, sign_in)
+    await (await Table.open(connection, fluss.TablePath("shop", "stock"))).upsert((2, "nut"))
     assert shop.sql("ada", "SELECT name FROM shop.stock WHERE id = 2") == [("nut",)]
     await connection.close()
 
@@ -144,3 +146,14 @@ def test_spark_signs_in_by_basic_or_oauth(shop, tmp_path):
     catalogs = [by_basic, credential("ada"), credential("bob"), {}]
     outcomes = read_with(shop, sys.executable, READ_WITH_SPARK, catalogs, maven.jar(RUNTIME), tmp_path)
     assert outcomes == [["row 1"], ["row 1"], "Forbidden", "NotAuthorized"]
+
+
+def test_an_import_signs_in_to_each_side_and_copies_what_its_user_may_read(shop, start_weir, tmp_path):
+    shop.grant(acl("ada", "READ", STOCK), acl("ada", "DESCRIBE", SHOP))
+    target = Doors(start_weir(SETTINGS))
+    weir = target.commands("root", tmp_path)
+    weir.environment["WEIR_FROM_PASSWORD"] = password_of("ada")
+    copy = ("admin", "import", "--from", shop.server.address, "--from-user", "ada")
+    weir.run(*copy, "shop.stock")
+    assert target.sql("root", "FROM shop.stock WHERE id = 1") == [(1, "row 1")]
+    assert "no READ permission on the table shop.daily" in weir.run(*copy, "shop.daily", status=1).stderr

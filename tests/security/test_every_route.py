@@ -29,6 +29,7 @@ class Route(NamedTuple):
 
 
 NAMESPACE = "/iceberg/v1/namespaces/{namespace}"
+TABLE = "/api/v1/tables/{database}/{table}"
 ROUTES = [
     Route("GET", "/iceberg/v1/config"),
     Route("POST", "/iceberg/v1/oauth/tokens", body="grant_type=client_credentials"),
@@ -39,18 +40,41 @@ ROUTES = [
     Route("HEAD", NAMESPACE + "/tables/{table}", ("DESCRIBE", EVENTS), refusal=404),
     Route("GET", NAMESPACE + "/tables/{table}", ("READ", EVENTS), shows="metadata-location"),
     Route("POST", NAMESPACE + "/tables/{table}/metrics", body={}),
+    Route("GET", "/", shows="<html"),
+    Route("GET", "/assets/main.js"),
+    Route("GET", "/metrics", ("DESCRIBE", CLUSTER), shows="weir_requests_total"),
+    Route("GET", "/api/v1", shows="ada"),
+    Route("GET", "/api/v1/openapi.json"),
+    Route("GET", "/api/v1/cluster", ("DESCRIBE", CLUSTER), shows="green"),
+    Route("GET", "/api/v1/tiering", ("DESCRIBE", CLUSTER)),
+    Route("GET", "/api/v1/throughput", ("DESCRIBE", STOCK), refusal=200, shows="stock"),
+    Route("GET", "/api/v1/tables", ("DESCRIBE", STOCK), refusal=200, shows="stock"),
+    Route("GET", TABLE, ("DESCRIBE", STOCK), shows="columns"),
+    Route("GET", TABLE + "/buckets", ("DESCRIBE", STOCK), shows="in_sync"),
+    Route("GET", TABLE + "/rows?id=1", ("READ", STOCK), shows="row 1"),
+    Route("POST", TABLE + "/rows", ("WRITE", STOCK), [{"id": 1000, "name": "nut"}]),
+    Route("POST", TABLE + "/delete", ("WRITE", STOCK), [{"id": 1000}]),
+    Route("POST", TABLE + "/lookup", ("READ", STOCK), [{"id": 1}], shows="row 1"),
+    Route("POST", TABLE + "/tail", ("READ", STOCK), {"from": "earliest"}, shows="row 1"),
+    Route("POST", "/api/v1/sql", ("READ", STOCK), {"sql": "FROM shop.stock"}, shows="row 1"),
 ]
-OPEN_ROUTES = []
+OPEN_ROUTES = ["/healthz", "/readyz"]
 
 
 def test_every_route_has_a_row(shop):
     def ask(path):
         return shop.http(basic("root"), "GET", path)
 
-    tried = {f"{route.method} {route.path}" for route in ROUTES} | {f"GET {path}" for path in OPEN_ROUTES}
+    tried = {f"{route.method} {route.path.partition('?')[0]}" for route in ROUTES} | {f"GET {path}" for path in OPEN_ROUTES}
     assert {call.split("/")[1] for call in tried} == set(re.findall(r"/(\w*)", ask("/nothing").text))
     iceberg = {one.replace("/v1/{prefix}", "/iceberg/v1") for one in ask("/iceberg/v1/config").json()["endpoints"]}
-    assert iceberg - tried == set()
+    api = {f"{one['method']} {one['path']}" for one in ask("/api/v1").json()["routes"]}
+    assert (iceberg | api) - tried == set()
+
+
+@pytest.mark.parametrize("path", OPEN_ROUTES)
+def test_a_probe_needs_no_user_and_tells_nothing(shop, path):
+    assert shop.http(None, "GET", path)[:2] == (200, "ok\n")
 
 
 @pytest.mark.parametrize("route", ROUTES, ids=lambda route: f"{route.method} {route.path}")
@@ -78,6 +102,10 @@ def test_a_route_needs_its_grant_and_no_more(shop, route):
 
 
 # ---- Flight SQL, without a driver, which would choose the calls
+
+
+# pyarrow's get_schema raises OSError for both.
+UNAUTHENTICATED, UNAUTHORIZED = (flight.FlightUnauthenticatedError, OSError), (flight.FlightUnauthorizedError, OSError)
 
 
 def command(name, fields):
@@ -195,12 +223,12 @@ def test_every_call_of_flight_sql_has_a_row():
 @pytest.mark.parametrize("call", CALLS, ids=lambda call: call.methods.split()[0])
 def test_a_call_of_flight_sql_needs_its_grant_and_no_more(shop, session_of, call):
     shop.divide([call.need] if call.need else [])
-    with pytest.raises(flight.FlightUnauthenticatedError):
+    with pytest.raises(UNAUTHENTICATED, match="Unauthenticated"):
         call.run(session_of(None))
     if call.shows:
         assert call.shows not in str(call.run(session_of("bob")))
     elif call.need:
-        with pytest.raises(flight.FlightUnauthorizedError, match="User:bob"):
+        with pytest.raises(UNAUTHORIZED, match="User:bob.*Unauthorized"):
             call.run(session_of("bob"))
     assert call.shows in str(call.run(session_of("ada")))
 

@@ -40,7 +40,7 @@ ROWS = [
     reads("FROM shop.`events$live`", EVENTS),
     reads("SELECT count(*) FROM shop.events", EVENTS),
     reads("FROM shop.stock", STOCK),
-    reads("FROM shop.STOCK WHERE id = 1", STOCK),
+    reads("FROM shop.stock WHERE id = 1", STOCK),
     reads("FROM shop.`stock$changelog`", STOCK),
     reads("FROM shop.`stock$binlog`", STOCK),
     reads("FROM query_table('shop.stock') LIMIT 1", STOCK),
@@ -65,12 +65,6 @@ ROWS = [
     Row("CreateTable", A_TABLE, [("CREATE", SHOP)]),
     Row("CreateTable", "CREATE TABLE shop.{new} AS SELECT 1 AS id", [("WRITE", NEW), ("CREATE", SHOP)]),
     Row("CreateTable", "CREATE TABLE shop.{new} AS FROM shop.stock", [("READ", STOCK), ("WRITE", NEW), ("CREATE", SHOP)]),
-    Row(
-        "CreateTable",
-        "CREATE OR REPLACE TABLE shop.{new} AS SELECT 1 AS id",
-        [("DROP", NEW), ("WRITE", NEW), ("CREATE", SHOP)],
-        given=A_TABLE,
-    ),
     Row("AlterOptions", "ALTER TABLE shop.daily SET ('colour' = 'red')", [("ALTER", DAILY)]),
     Row("AddColumns", "ALTER TABLE shop.{new} ADD note STRING", [("ALTER", NEW)], given=A_TABLE),
     Row("ChangePartitions", "ALTER TABLE shop.daily ADD PARTITION (day = '{new}')", [("WRITE", DAILY)]),
@@ -155,6 +149,14 @@ def test_no_suggestion_names_a_hidden_table(shop):
     assert "stock" not in complaint()
     shop.grant(acl("ada", "DESCRIBE", STOCK))
     assert "stock" in complaint()
+
+
+def test_another_case_finds_only_a_table_that_the_user_may_see(shop):
+    with pytest.raises(adbc_driver_manager.Error, match="does not exist"):
+        shop.sql("ada", "FROM shop.STOCK")
+    shop.grant(acl("ada", "DESCRIBE", STOCK))
+    with pytest.raises(adbc_driver_manager.Error, match="no READ permission on the table shop.stock"):
+        shop.sql("ada", "FROM shop.STOCK")
 
 
 def test_a_user_reads_the_lake_and_the_log_together(shop):

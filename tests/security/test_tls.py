@@ -66,7 +66,7 @@ def test_large_batches_go_in_and_come_out_whole(start_weir, authority):
     weir = commands(start_weir(authority.settings_of("node")).address, authority)
     dice = random.Random(1)
     rows = [(n, "x" + dice.randbytes(2000).hex()) for n in range(5000)]
-    weir.create("id INT, text STRING", "--set", "bucket.num=1")
+    weir.create("id INT, text STRING", "--buckets=1")
     weir.load("id,text\n" + "".join(f"{n},{text}\n" for n, text in rows))
     assert [row[-2:] for row in weir.tail("--from", "earliest")] == rows
 

@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
 namespace weir::cli {
@@ -38,7 +39,9 @@ std::string NameOf(const CLI::Option& option) {
 
 std::string TextOf(const CLI::Option& option) {
   std::vector<std::string> notes;
-  if (!option.nonpositional() && !option.get_type_name().empty()) notes.push_back(option.get_type_name());
+  if (!option.nonpositional() && !option.get_type_name().empty()) {
+ notes.push_back(absl::StrReplaceAll(option.get_type_name(), {{"|", ", "}}));
+}
   if (!option.get_default_str().empty()) notes.push_back("default: " + option.get_default_str());
   if (!option.get_envname().empty()) notes.push_back("or set " + option.get_envname());
   for (const CLI::Option* needed : option.get_needs()) notes.push_back("with " + needed->get_name());

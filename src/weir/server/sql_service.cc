@@ -47,6 +47,9 @@ class CallerNode final : public sql::Node {
     return database.ok() && !SeesDatabase(path.database) && std::ranges::none_of((*database)->tables, is_seen);
   }
 
+  bool Allows(Operation operation, const Resource& resource) const override {
+    return shared_.authorizer.Allows(caller_, operation, resource);
+  }
   Status Check(Operation operation, const Resource& resource) const override {
     return shared_.authorizer.Check(caller_, operation, resource);
   }
@@ -58,13 +61,11 @@ class CallerNode final : public sql::Node {
   Result<lake::Catalog*> LakeOf(LakeFormat format) const override { return shared_.lake.CatalogOf(format); }
 
  private:
-  bool Sees(const TablePath& table) const {
-    return shared_.authorizer.Allows(caller_, Operation::kDescribe, Resource::Table(table));
-  }
+  bool Sees(const TablePath& table) const { return Allows(Operation::kDescribe, Resource::Table(table)); }
   // Every session starts in the default one.
   bool SeesDatabase(const std::string& name) const {
     return name == sql::kDefaultDatabase ||
-           shared_.authorizer.Allows(caller_, Operation::kDescribe, Resource::Database(name));
+           Allows(Operation::kDescribe, Resource::Database(name));
   }
 
   Shared& shared_;

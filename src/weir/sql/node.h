@@ -26,6 +26,7 @@ class Node {
   virtual std::shared_ptr<const Catalog> catalog() const = 0;
   // Whether that table, or with no table that database, exists but is left out of catalog().
   virtual bool Hides(const TablePath& path) const = 0;
+  virtual bool Allows(Operation operation, const Resource& resource) const = 0;
   // Fails with kAuthorization, and logs that.
   virtual Status Check(Operation operation, const Resource& resource) const = 0;
 

@@ -33,7 +33,7 @@ Result<int64_t> WriteRows(Node& node, Query& query, const Change& change, const 
       .overwrite = change.kind == Change::Kind::kUpdate && !table.info().options.merge_engine.empty(),
       .create_partitions = change.kind == Change::Kind::kInsert,
       .buffer_bytes = kBufferBytes,
-      .follows_strays = true};
+      .follows_strays = node.Allows(Operation::kRead, Resource::Table(change.table))};
   if (!deletes && change.columns.size() < table.info().schema().columns.size()) {
     for (const Field& column : change.columns) options.columns.push_back(column.name);
   }

@@ -81,14 +81,19 @@ Result<Json> ReadThroughput(const Call& call) {
   WEIR_ASSIGN_OR_RETURN(const Throughput counts, call.parts.monitor.ReadThroughput());
   const std::shared_ptr<const Catalog> catalog = call.node.catalog();
   Json tables = Json::Object();
+  Traffic seen;
   for (const auto& [id, traffic] : counts.tables) {
-    if (const TableEntry* table = catalog->FindTable(id)) tables.Add(format_as(table->info->path), ToJson(traffic));
+    const TableEntry* table = catalog->FindTable(id);
+    if (table == nullptr) continue;
+    tables.Add(format_as(table->info->path), ToJson(traffic));
+    seen += traffic;
   }
+  const bool sees_all = call.node.Allows(Operation::kDescribe, Resource::Cluster());
   return Json::Object({{"node", call.parts.self},
                        {"time", SystemClock().Now()},
-                       {"requests", counts.requests},
-                       {"errors", counts.errors},
-                       {"all", ToJson(counts.all)},
+                       {"requests", sees_all ? Json(counts.requests) : std::nullopt},
+                       {"errors", sees_all ? Json(counts.errors) : std::nullopt},
+                       {"all", ToJson(sees_all ? counts.all : seen)},
                        {"tables", tables}});
 }
 

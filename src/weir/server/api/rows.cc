@@ -44,9 +44,9 @@ Result<std::vector<int32_t>> ColumnsToWrite(const Call& call, const TableInfo& t
   return columns;
 }
 
-Result<std::unique_ptr<client::Writer>> NewWriter(const client::Table& table, std::span<const int32_t> columns) {
-  client::WriterOptions options{.follows_strays = true};
-  for (const int32_t column : columns) options.columns.push_back(table.info().schema().columns[column].name);
+Result<std::unique_ptr<client::Writer>> NewWriter(const client::Table& table, const WriterPool::Use& use) {
+  client::WriterOptions options{.follows_strays = use.may_read};
+  for (const int32_t column : use.columns) options.columns.push_back(table.info().schema().columns[column].name);
   return table.NewWriter(options);
 }
 
@@ -58,10 +58,11 @@ Result<Json> Apply(const Call& call, const client::Table& table, Change change, 
   const auto entry = catalog->tables().find(table.info().id);
   // This node's catalogue may be a moment behind the table, or ahead of it.
   const bool may_pool = entry != catalog->tables().end() && entry->second->info->schema_id == table.info().schema_id;
-  WriterPool::Use use{call.request.caller, may_pool ? entry->second : nullptr, std::move(written)};
+  WriterPool::Use use{call.request.caller, may_pool ? entry->second : nullptr, std::move(written),
+ call.node.Allows(Operation::kRead, Resource::Table(call.table))};
   std::unique_ptr<client::Writer> writer = call.writers.Take(use);
   if (!writer) {
-    WEIR_ASSIGN_OR_RETURN(writer, NewWriter(table, use.columns));
+    WEIR_ASSIGN_OR_RETURN(writer, NewWriter(table, use));
   }
 
   WEIR_ASSIGN_OR_RETURN(const size_t unknown, call.Choice("unknown", {"refuse", "ignore"}));

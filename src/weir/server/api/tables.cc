@@ -28,7 +28,12 @@ Result<std::shared_ptr<const TableEntry>> FindTable(const Call& call) {
   return catalog->tables().at(table->info->id);
 }
 
-Json Summarize(const TableEntry& entry) {
+// The only replica of a bucket stays its leader while it is dead.
+std::optional<NodeId> LiveLeader(const Catalog& catalog, const BucketPlacement& bucket) {
+  return bucket.leader && catalog.nodes().contains(*bucket.leader) ? bucket.leader : std::nullopt;
+}
+
+Json Summarize(const Catalog& catalog, const TableEntry& entry) {
   const TableInfo& table = *entry.info;
   int64_t buckets = 0;
   int64_t leaderless = 0;
@@ -36,7 +41,7 @@ Json Summarize(const TableEntry& entry) {
   for (const auto& [id, partition] : entry.partitions) {
     for (const BucketPlacement& bucket : partition->buckets) {
       ++buckets;
-      leaderless += bucket.leader ? 0 : 1;
+      leaderless += LiveLeader(catalog, bucket) ? 0 : 1;
       lagging += bucket.isr.size() < bucket.replicas.size() ? 1 : 0;
     }
   }
@@ -106,7 +111,7 @@ Json DescribeBucket(const Bucket& bucket, const LeaderOffsets& offsets, const Ar
   return Json::Object({
       {"partition", Json::UnlessEmpty(bucket.partition)},
       {"bucket", id.bucket},
-      {"leader", bucket.placement->leader},
+      {"leader", is_led ? bucket.placement->leader : std::nullopt},
       {"replicas", bucket.placement->replicas},
       {"in_sync", bucket.placement->isr},
       {"log", is_led ? Range(offsets.start.at(id), offsets.end.at(id)) : std::nullopt},
@@ -125,7 +130,7 @@ Result<Json> ListTables(const Call& call) {
   for (const auto& [name, database] : catalog->databases()) {
     Json tables = Json::Array();
     for (const auto& [table_name, id] : database->tables) {
-      if (const TableEntry* table = catalog->FindTable(id)) tables.Add(Summarize(*table));
+      if (const TableEntry* table = catalog->FindTable(id)) tables.Add(Summarize(*catalog, *table));
     }
     databases.Add(Json::Object({{"name", name}, {"comment", database->info.descriptor.comment}, {"tables", tables}}));
   }
@@ -139,7 +144,7 @@ Result<Json> DescribeTable(const Call& call) {
   for (const PartitionEntry* partition : PartitionsOf(*entry)) {
     if (partition->id) partitions.Add(partition->name);
   }
-  Json table = Summarize(*entry);
+  Json table = Summarize(*call.node.catalog(), *entry);
   table.Add("columns", DescribeColumns(descriptor.schema));
   table.Add("primary_key", descriptor.schema.primary_key);
   table.Add("partition_key", descriptor.partition_key);
@@ -158,12 +163,13 @@ Result<Json> ListBuckets(const Call& call) {
     WEIR_ASSIGN_OR_RETURN(const PartitionEntry* const partition, entry->GetPartition(call.parameter("partition")));
     partitions = {partition};
   }
+  const std::shared_ptr<const Catalog> catalog = call.node.catalog();
   std::vector<Bucket> buckets;
   std::vector<TableBucket> led;
   for (const PartitionEntry* partition : partitions) {
     for (int32_t number = 0; const BucketPlacement& placement : partition->buckets) {
       buckets.push_back({{info.id, partition->id, BucketId(number++)}, partition->name, &placement});
-      if (placement.leader) led.push_back(buckets.back().id);
+      if (LiveLeader(*catalog, placement)) led.push_back(buckets.back().id);
     }
   }
 

@@ -22,6 +22,7 @@ class WriterPool {
     Caller caller;
     std::shared_ptr<const TableEntry> table;  // Any change to the table or its partitions makes another.
     std::vector<int32_t> columns;
+    bool may_read = false;  // And so look for rows that are in a stray bucket.
 
     bool operator==(const Use&) const = default;
   };

@@ -20,9 +20,11 @@ namespace sql {
 class Engine;
 }
 
+class Authorizer;
 class Coordinator;
 class DiskGuard;
 class FileSystem;
+class Listeners;
 class MeteredRocksEngine;
 class Shards;
 class TieringWork;
@@ -43,6 +45,8 @@ class Monitor {
     FileSystem& files;
     const Clock& clock;
     const Coordinator& coordinator;
+    const Listeners& listeners;
+    const Authorizer& authorizer;
     Shards& shards;
     const DiskGuard& disk;
     const MeteredRocksEngine& rocks;

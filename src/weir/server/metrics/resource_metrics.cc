@@ -9,6 +9,8 @@
 #include "weir/coordinator/cluster_settings.h"
 #include "weir/kv/rocks_usage.h"
 #include "weir/server/config.h"
+#include "weir/auth/authorizer.h"
+#include "weir/server/listeners.h"
 #include "weir/server/metrics/scrape.h"
 #include "weir/sql/engine.h"
 #include "weir/tablet/disk_guard.h"
@@ -97,6 +99,14 @@ void ExposeRocks(const RocksUsage& rocks, Exposition& out) {
       .Add(rocks.compaction_written_bytes);
 }
 
+void ExposeConnections(const RpcStats& stats, uint64_t denials, Exposition& out) {
+  out.Gauge("weir_connections", "Open connections of the Fluss protocol.").Add(stats.open_connections);
+  out.Counter("weir_connections_accepted_total", "Those accepted.").Add(stats.accepted_connections);
+  out.Counter("weir_connections_refused_total", "Those turned away by a limit.").Add(stats.refused_connections);
+  out.Counter("weir_sign_in_failures_total", "Sign-ins that failed on them.").Add(stats.failed_sign_ins);
+  out.Counter("weir_access_denials_total", "Calls refused for want of a right, at any port.").Add(denials);
+}
+
 void ExposeSql(const sql::StatementCounts& counts, Exposition& out) {
   const uint64_t ended = counts.durations.count();
   out.Counter("weir_sql_statements_total", "SQL statements, by how they ended.")
@@ -114,6 +124,7 @@ void ExposeResources(const Scrape& scrape, Exposition& out) {
   ExposeLoops(scrape, out);
   ExposeMemory(scrape, out);
   ExposeDisk(scrape, out);
+  ExposeConnections(scrape.node.listeners.stats(), scrape.node.authorizer.denials(), out);
   ExposeRocks(scrape.node.rocks.Usage(), out);
   ExposeSql(scrape.node.sql.counts(), out);
 }

@@ -15,7 +15,7 @@ struct Scrape {
   const std::vector<LoopReport>& loops;
 };
 
-// The process, its loops, memory, disk, RocksDB and SQL.
+// The process, its loops, memory, disk, connections, RocksDB and SQL.
 void ExposeResources(const Scrape& scrape, Exposition& out);
 // Nodes, buckets, the ISR and the followers.
 void ExposeCluster(const Scrape& scrape, Exposition& out);
