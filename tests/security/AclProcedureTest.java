@@ -49,7 +49,7 @@ class AclProcedureTest {
     ada.query("SELECT * FROM shop.copy").expect("+I[2, nut]");
     assertThat(ada.rows("SHOW DATABASES")).containsExactly("+I[shop]");
 
-    root.run("CALL sys.drop_acl('ANY', 'ANY', 'User:ada')");
+    root.run("CALL sys.drop_acl('ANY', 'ANY', 'User:ada', 'ANY', 'ANY')");
     assertThat(root.rows("CALL sys.list_acl('ANY')")).isEmpty();
     assertThat(ada.rows("SHOW DATABASES")).isEmpty();
   }

@@ -176,7 +176,7 @@ Result<Json> ListBuckets(const Call& call) {
   WEIR_ASSIGN_OR_RETURN(const client::Connection connection, call.node.Connect());
   WEIR_ASSIGN_OR_RETURN(const client::Table table, client::Table::Open(connection, call.table));
   std::optional<int64_t> rows;
-  if (is_whole && led.size() == buckets.size()) {
+  if (is_whole && led.size() == buckets.size() && call.node.Allows(Operation::kRead, Resource::Table(call.table))) {
     WEIR_ASSIGN_OR_RETURN(rows, client::Admin(connection).CountRows(call.table));
   }
   WEIR_ASSIGN_OR_RETURN(const LeaderOffsets offsets, AskLeaders(table, std::move(led)));
