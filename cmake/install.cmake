@@ -45,6 +45,7 @@ foreach(folder IN ITEMS base schema record rpc client)
   install(DIRECTORY src/weir/${folder} DESTINATION include/weir
           FILES_MATCHING PATTERN *.h PATTERN internal EXCLUDE PATTERN testing EXCLUDE)
 endforeach()
+install(FILES src/weir/auth/plugin_api.h DESTINATION include/weir/auth)
 # The client's calls take and return these libraries' types, so their headers must be those that it was built with.
 foreach(folder IN ITEMS absl arrow fmt)
   find_path(${folder}_HEADERS ${folder} REQUIRED)

@@ -22,7 +22,7 @@ def pack(archive: Path, members: Mapping[str, Path]) -> Path:
     """A .tar.gz of files and folders, by their names in it, that belong to root."""
 
     def owned_by_root(member: tarfile.TarInfo) -> tarfile.TarInfo:
-        return member.replace(uid=0, gid=0, uname="root", gname="root", mtime=int(member.mtime))
+        return member.replace(uid=0, gid=0, uname="root", gname="root", mtime=int(member.mtime), deep=False)
 
     with tarfile.open(archive, "w:gz", compresslevel=6, format=tarfile.GNU_FORMAT) as tar:
         for name, path in members.items():

@@ -85,6 +85,11 @@ def add_operations(weir, folder):
         weir.run("admin", "import", "--from", source.address, "kept.imported", "--option=log.ttl=0s")
 
 
+def add_access(weir):
+    weir.run("admin", "acl", "add", "--table=kept.sums", "--principal=User:ada", "--operation=read")
+    weir.run("admin", "alter-settings", "--set=security.sasl.plain.credentials=ada:kept")
+
+
 def add_local_files(client):
     """A closed segment that is large enough for an index, and writes that only the logs have."""
     wide = client.define("wide", options=contents.FOR_EVER | {"log.arrow.compression.type": "none"})
@@ -103,6 +108,8 @@ def make(folder):
             add_archives(client)
         add_lakes(weir, server.address)
         add_operations(weir, folder / "source")
+    with contents.MountedServer(folder, {"authorizer.enabled": "true", "super.users": "User:ANONYMOUS"}) as server:
+        add_access(Commands(server.address, None, "kept"))
     with contents.MountedServer(folder, {"log.segment.file-size": "400kb"}) as server:
         with closing(RawClient(server.address)) as client:
             add_local_files(client)
@@ -116,7 +123,7 @@ def main():
         archive = contents.FOLDERS / f"{version}.tar.xz"
         archive.parent.mkdir(exist_ok=True)
         with tarfile.open(archive, "w:xz", format=tarfile.GNU_FORMAT) as tar:
-            tar.add(Path(temporary, "data"), "data", filter=lambda one: one.replace(uid=0, gid=0, uname="", gname=""))
+            tar.add(Path(temporary, "data"), "data", filter=lambda one: one.replace(uid=0, gid=0, uname="", gname="", deep=False))
     print(archive)
 
 

@@ -118,6 +118,15 @@ def test_merging_numbering_and_idempotence_go_on(kept):
     assert kept.client.new_writer_id() > batch.writer[0]
 
 
+def test_users_and_their_rights(data):
+    guarded = {"security.protocol.map": "FLUSS:SASL", "authorizer.enabled": "true"}
+    with contents.MountedServer(data.parent, guarded) as server:
+        weir = Commands(server.address, None, "kept")
+        weir.environment |= {"WEIR_USER": "ada", "WEIR_PASSWORD": "kept"}
+        assert weir.rows("get", "kept.sums", "id=1") == [(1, 5)]
+        assert "no DESCRIBE permission" in weir.fails("get", "kept.numbered", "name=a")
+
+
 def test_each_lake_is_read_and_takes_another_commit(kept):
     for name in contents.LAKE_LOGS + contents.LAKE_KEYED:
         rows = contents.FEW if name in contents.LAKE_LOGS else contents.FEW_NOW
