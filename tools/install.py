@@ -74,7 +74,9 @@ def add_licences(libraries: Iterable[Path], folder: Path) -> None:
         texts = Path(package.get("extracted_package_dir", "")) / "info/licenses"
         if texts.is_dir():
             shutil.copytree(texts, folder / package["name"])
-    (folder / "README").write_text("The libraries in lib/weir are from these conda-forge packages.\n\n" + "".join(lines))
+    (folder / "README").write_text(
+        "The libraries in lib/weir are from these conda-forge packages.\n\n" + "".join(lines)
+    )
 
 
 def stage(folder: Path) -> None:

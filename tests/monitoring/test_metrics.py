@@ -48,7 +48,9 @@ def test_a_batch_that_is_sent_again_or_refused_adds_no_rows(start_node, keyed):
     metrics = Metrics(node.server)
     assert metrics("weir_written_rows_total") == 2
     assert metrics("weir_requests_total", api="put_kv" if keyed else "produce_log") == 5
-    assert metrics("weir_bucket_errors_total") == metrics("weir_bucket_errors_total", error="out_of_order_sequence") == 1
+    assert (
+        metrics("weir_bucket_errors_total") == metrics("weir_bucket_errors_total", error="out_of_order_sequence") == 1
+    )
 
 
 def test_reads_count_their_bytes_and_keys(start_node):

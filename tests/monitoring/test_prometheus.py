@@ -56,7 +56,9 @@ def await_alerts(prometheus, *names):
     seen = []
 
     def are_raised():
-        seen[:] = [one for one in prometheus.get("alerts")["alerts"] if one["labels"]["alertname"] not in OF_THE_MACHINE]
+        seen[:] = [
+            one for one in prometheus.get("alerts")["alerts"] if one["labels"]["alertname"] not in OF_THE_MACHINE
+        ]
         return {alert["labels"]["alertname"] for alert in seen} == set(names)
 
     try:

@@ -47,7 +47,9 @@ def definition(commands):
 )
 def test_every_type_and_the_whole_definition(sides, layout):
     columns = ", ".join(f"c{number} {kind}" for number, kind in enumerate(VALUES))
-    sides.source.create(f"id INT NOT NULL COMMENT 'the key', {columns}", "--comment=Hi", "--property=a=b", *layout.split())
+    sides.source.create(
+        f"id INT NOT NULL COMMENT 'the key', {columns}", "--comment=Hi", "--property=a=b", *layout.split()
+    )
     full = {"id": 1} | {f"c{number}": value for number, value in enumerate(VALUES.values())}
     sides.source.load(json.dumps(full) + '\n{"id": 2}\n')
     assert sides.copy() == {sides.table: 2}

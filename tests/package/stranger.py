@@ -61,7 +61,9 @@ def check_is_a_stranger(server):
     loaded = set(re.findall(r" (/.*\.so\S*)$", (process / "maps").read_text(), re.MULTILINE))
     outside = {Path(path).name for path in loaded if not Path(path).is_relative_to(server.prefix)}
     assert len(outside) < len(loaded)
-    assert all(re.match(r"(ld-linux|lib(c|m|dl|rt|pthread|resolv|util|nss_\w+)[.-])", name) for name in outside), outside
+    assert all(re.match(r"(ld-linux|lib(c|m|dl|rt|pthread|resolv|util|nss_\w+)[.-])", name) for name in outside), (
+        outside
+    )
 
 
 async def check_serves(server):
@@ -85,8 +87,22 @@ async def check_serves(server):
     # Time zones are data that a library has to find.
     noon = "SELECT timezone('Asia/Tokyo', TIMESTAMPTZ '2024-03-09 03:00:00+00') AS t"
     assert server.weir("sql", "-e", noon) == "t\n2024-03-09T12:00:00\n"
-    daily = ["--partition-key=day", "--option=auto-partition.enabled=true", "--option=auto-partition.time-zone=Asia/Tokyo"]
-    run(*server.launcher, server.program, "admin", "create-table", "fluss.d", "day STRING", *daily, "--server", server.address)
+    daily = [
+        "--partition-key=day",
+        "--option=auto-partition.enabled=true",
+        "--option=auto-partition.time-zone=Asia/Tokyo",
+    ]
+    run(
+        *server.launcher,
+        server.program,
+        "admin",
+        "create-table",
+        "fluss.d",
+        "day STRING",
+        *daily,
+        "--server",
+        server.address,
+    )
     assert len(server.weir("admin", "partitions", "fluss.d").splitlines()) == 3
     check_is_a_stranger(server)
 

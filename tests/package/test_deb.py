@@ -32,5 +32,7 @@ def test_it_installs_serves_as_its_own_user_upgrades_and_goes_without_its_data(p
     assert machine.run("stat", "--format=%G", "/etc/weir/server.yaml") == "weir\n"
 
     machine.run("dpkg", "--purge", "weir")
-    left = [path for path in ("/usr/bin/weir", "/usr/lib/weir", "/etc/weir", UNIT) if machine.succeeds("test", "-e", path)]
+    left = [
+        path for path in ("/usr/bin/weir", "/usr/lib/weir", "/etc/weir", UNIT) if machine.succeeds("test", "-e", path)
+    ]
     assert left == [] and machine.succeeds("test", "-s", "/var/lib/weir/meta/journal")

@@ -35,7 +35,9 @@ AUTHENTICATE, CREATE_ACLS, LIST_ACLS, DROP_ACLS = range(1038, 1042)
 NOT_SIGNED_IN, SECURITY_DISABLED, DENIED = 46, 47, 48
 ANY, ALLOW = 1, 2
 KINDS = {"cluster": 2, "database": 3, "table": 4}
-OPERATIONS = {name: number for number, name in enumerate("ALL READ WRITE CREATE DROP ALTER DESCRIBE".split(), 2)}
+OPERATIONS = {
+    name: number for number, name in enumerate(["ALL", "READ", "WRITE", "CREATE", "DROP", "ALTER", "DESCRIBE"], 2)
+}
 CLUSTER = ("cluster", "fluss-cluster")
 SHOP = ("database", "shop")
 
@@ -54,7 +56,15 @@ def sign_in(connection, user, password):
 
 def acl(user, operation, resource, host="*"):
     kind, name = resource
-    return {1: name, 2: KINDS[kind], 3: user, 4: "*" if user == "*" else "User", 5: host, 6: OPERATIONS[operation], 7: ALLOW}
+    return {
+        1: name,
+        2: KINDS[kind],
+        3: user,
+        4: "*" if user == "*" else "User",
+        5: host,
+        6: OPERATIONS[operation],
+        7: ALLOW,
+    }
 
 
 def acls_of(user):
@@ -119,7 +129,9 @@ class Doors:
         if body is not None:
             headers["Content-Type"] = content_type
         with closing(http.client.HTTPConnection(self.server.http_address, timeout=DEADLINE_S)) as connection:
-            connection.request(method, path, body if body is None or isinstance(body, str) else json.dumps(body), headers)
+            connection.request(
+                method, path, body if body is None or isinstance(body, str) else json.dumps(body), headers
+            )
             response = connection.getresponse()
             return Answer(response.status, response.read().decode(), response.headers)
 

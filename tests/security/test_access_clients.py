@@ -45,9 +45,12 @@ def test_flinks_procedures(shop, tmp_path):
 
 async def test_pyfluss_reads_and_writes_with_grants_on_one_table(shop):
 
-
     shop.grant(acl("ada", "READ", STOCK))
-    sign_in = {"security.protocol": "sasl", "security.sasl.username": "ada", "security.sasl.password": password_of("ada")}
+    sign_in = {
+        "security.protocol": "sasl",
+        "security.sasl.username": "ada",
+        "security.sasl.password": password_of("ada"),
+    }
     connection = await open_connection(shop.server.address, sign_in)
     stock = await Table.open(connection, fluss.TablePath("shop", "stock"))
     assert (await stock.records())[0].row == (1, "row 1")
@@ -125,7 +128,9 @@ def read_with(shop, python, script, catalogs, *arguments):
     """What reading shop.events gives through each catalog: its names, or the kind of failure."""
     shop.divide([("READ", EVENTS)])
     line = [python, "-c", script, f"http://{shop.server.http_address}/iceberg", json.dumps(catalogs), *arguments]
-    done = subprocess.run(line, stdout=subprocess.PIPE, cwd=ROOT, env=os.environ | OFFLINE, check=True, timeout=10 * DEADLINE_S)
+    done = subprocess.run(
+        line, stdout=subprocess.PIPE, cwd=ROOT, env=os.environ | OFFLINE, check=True, timeout=10 * DEADLINE_S
+    )
     return json.loads(done.stdout.splitlines()[-1])
 
 
@@ -142,7 +147,11 @@ def test_pyiceberg_signs_in_by_basic_or_oauth(shop):
 
 @pytest.mark.long
 def test_spark_signs_in_by_basic_or_oauth(shop, tmp_path):
-    by_basic = {"rest.auth.type": "basic", "rest.auth.basic.username": "ada", "rest.auth.basic.password": password_of("ada")}
+    by_basic = {
+        "rest.auth.type": "basic",
+        "rest.auth.basic.username": "ada",
+        "rest.auth.basic.password": password_of("ada"),
+    }
     catalogs = [by_basic, credential("ada"), credential("bob"), {}]
     outcomes = read_with(shop, sys.executable, READ_WITH_SPARK, catalogs, maven.jar(RUNTIME), tmp_path)
     assert outcomes == [["row 1"], ["row 1"], "Forbidden", "NotAuthorized"]

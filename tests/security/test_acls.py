@@ -35,7 +35,9 @@ def sees_health(doors, user):
 
 def test_entries_are_added_listed_and_dropped_by_the_commands(shop, root, tmp_path):
     ada = shop.commands("ada", tmp_path)
-    assert "User:ada from 127.0.0.1 has no DESCRIBE permission on the table shop.stock" in ada.fails("get", "shop.stock", "id=1")
+    assert "User:ada from 127.0.0.1 has no DESCRIBE permission on the table shop.stock" in ada.fails(
+        "get", "shop.stock", "id=1"
+    )
 
     root.run("admin", "acl", "add", "--table", "shop.stock", *ADA, "--operation", "read,WRITE")
     root.run("admin", "acl", "add", "--table", "shop.stock", *ADA, "--operation", "read")

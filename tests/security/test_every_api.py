@@ -5,10 +5,10 @@ import struct
 from collections.abc import Callable
 from typing import NamedTuple
 
+import pyarrow as pa
 import pytest
 
 from tests.security.guarded import (
-    AUTHENTICATE,
     CLUSTER,
     DENIED,
     NOT_SIGNED_IN,
@@ -23,9 +23,7 @@ from tests.support.archive import latest_snapshot, lease
 from tests.support.harness import ID_NAME
 from tests.support.raw import error_of, named, only_bucket, packed, table_json
 from tools.project import ROOT
-from tools.wire import Api, ApiError, Connection, encode, raise_error_in
-
-import pyarrow as pa
+from tools.wire import Api, Connection, encode, raise_error_in
 
 KEYS = {name: int(key) for name, key in re.findall(r"k(\w+) = (\d+),", (ROOT / "src/weir/rpc/api_key.h").read_text())}
 EVENTS, STOCK, DAILY = table("events"), table("stock"), table("daily")
@@ -143,7 +141,9 @@ ROWS = [
     Filtered("ListTables", "DESCRIBE", STOCK, given({1: "shop"}), lambda answer: answer.blobs(1) == [b"stock"]),
     Filtered("TableExists", "DESCRIBE", STOCK, given({1: path("stock")}), lambda answer: answer.number(1)),
     Filtered("GetMetadata", "DESCRIBE", STOCK, given({1: path("stock")}), lambda answer: answer.messages(3)),
-    Filtered("GetMetadata", "DESCRIBE", DAILY, given({2: path("daily") | {3: "monday"}}), lambda answer: answer.messages(4)),
+    Filtered(
+        "GetMetadata", "DESCRIBE", DAILY, given({2: path("daily") | {3: "monday"}}), lambda answer: answer.messages(4)
+    ),
     Filtered("GetMetadata", "DESCRIBE", DAILY, monday_by_id, lambda answer: answer.messages(4)),
     Guarded("GetTableInfo", "DESCRIBE", STOCK, given({1: path("stock")})),
     Guarded("GetTableSchema", "DESCRIBE", STOCK, given({1: path("stock")})),
@@ -162,7 +162,13 @@ ROWS = [
     Guarded("Lookup", "WRITE", STOCK, lambda shop: shop.stock.lookup_request([2]) | {3: True, 4: -1}, only_bucket),
     Guarded("PrefixLookup", "READ", table("lines"), lambda shop: shop.lines.lookup_request([1]), only_bucket),
     Guarded("LimitScan", "READ", STOCK, lambda shop: {2: shop.stock.id, 4: 0, 5: 1}),
-    Guarded("ScanKv", "READ", STOCK, lambda shop: {2: {1: shop.stock.id, 3: 0}, 3: 0, 4: 9999}, lambda answer: raise_error_in(answer, 1)),
+    Guarded(
+        "ScanKv",
+        "READ",
+        STOCK,
+        lambda shop: {2: {1: shop.stock.id, 3: 0}, 3: 0, 4: 9999},
+        lambda answer: raise_error_in(answer, 1),
+    ),
     Guarded("ListOffsets", "DESCRIBE", STOCK, lambda shop: shop.stock.offset_request(), in_first(2)),
     Guarded("GetTableStats", "READ", STOCK, lambda shop: {1: shop.stock.id, 2: {2: 0}}, in_first(1)),
     Guarded("RegisterProducerOffsets", "WRITE", STOCK, new_offsets),
@@ -172,7 +178,12 @@ ROWS = [
     # Remote storage
     Guarded("GetLatestKvSnapshots", "DESCRIBE", STOCK, given({1: path("stock")})),
     Guarded("ListKvSnapshots", "DESCRIBE", STOCK, lambda shop: {1: shop.stock.id}),
-    Guarded("GetKvSnapshotFiles", "DESCRIBE", STOCK, lambda shop: {1: shop.stock.id, 3: 0, 4: latest_snapshot(shop.stock)[0]}),
+    Guarded(
+        "GetKvSnapshotFiles",
+        "DESCRIBE",
+        STOCK,
+        lambda shop: {1: shop.stock.id, 3: 0, 4: latest_snapshot(shop.stock)[0]},
+    ),
     Guarded("ListLogManifests", "DESCRIBE", EVENTS, lambda shop: {1: shop.events.id}),
     Guarded("AcquireLease", "READ", STOCK, lambda shop: {1: "new", 2: 1000, 3: {1: shop.stock.id, 2: {2: 0, 3: 0}}}),
     Guarded("AcquireLease", "READ", STOCK, lambda shop: {1: held_lease(shop), 2: 1}),
@@ -263,10 +274,16 @@ def test_a_client_cannot_fetch_as_a_follower(shop):
 
 def test_a_fetch_gives_the_tables_that_may_be_read_and_refuses_the_others(shop):
     shop.grant(acl("ada", "READ", EVENTS))
-    tables = [one.fetch_request(0)[3] for one in (shop.stock, shop.events)] + [shop.events.fetch_request(0)[3] | {1: 10**9}]
+    tables = [one.fetch_request(0)[3] for one in (shop.stock, shop.events)] + [
+        shop.events.fetch_request(0)[3] | {1: 10**9}
+    ]
     answer = shop.call("ada", Api.FETCH_LOG, shop.events.fetch_request(0) | {3: tables})
     buckets = {one.number(1): one.messages(2)[0] for one in answer.messages(1)}
-    assert {id: bucket.number(3) for id, bucket in buckets.items()} == {shop.events.id: None, shop.stock.id: DENIED, 10**9: 21}
+    assert {id: bucket.number(3) for id, bucket in buckets.items()} == {
+        shop.events.id: None,
+        shop.stock.id: DENIED,
+        10**9: 21,
+    }
     assert batches.split_log(buckets[shop.events.id].blob(8))[0].base_offset == 0
     assert buckets[shop.stock.id].blob(8) is None
 

@@ -65,7 +65,9 @@ def test_every_route_has_a_row(shop):
     def ask(path):
         return shop.http(basic("root"), "GET", path)
 
-    tried = {f"{route.method} {route.path.partition('?')[0]}" for route in ROUTES} | {f"GET {path}" for path in OPEN_ROUTES}
+    tried = {f"{route.method} {route.path.partition('?')[0]}" for route in ROUTES} | {
+        f"GET {path}" for path in OPEN_ROUTES
+    }
     assert {call.split("/")[1] for call in tried} == set(re.findall(r"/(\w*)", ask("/nothing").text))
     iceberg = {one.replace("/v1/{prefix}", "/iceberg/v1") for one in ask("/iceberg/v1/config").json()["endpoints"]}
     api = {f"{one['method']} {one['path']}" for one in ask("/api/v1").json()["routes"]}
@@ -134,7 +136,9 @@ class Session:
 
     def put(self, name, fields, rows=None):
         rows = pa.table({}) if rows is None else rows
-        writer, reader = self.client.do_put(flight.FlightDescriptor.for_command(command(name, fields)), rows.schema, self.options)
+        writer, reader = self.client.do_put(
+            flight.FlightDescriptor.for_command(command(name, fields)), rows.schema, self.options
+        )
         with writer:
             if rows.num_columns:
                 writer.write_table(rows)
@@ -184,7 +188,11 @@ CALLS = [
     Call("GetFlightInfoStatement DoGetStatement", ("READ", STOCK), rows_of("CommandStatementQuery", {1: QUERY})),
     Call("GetSchemaStatement", ("READ", STOCK), lambda session: session.schema("CommandStatementQuery", {1: QUERY})),
     Call("CancelFlightInfo", ("READ", STOCK), cancel),
-    Call("DoPutCommandStatementUpdate", ("WRITE", STOCK), lambda session: session.put("CommandStatementUpdate", {1: INSERT})),
+    Call(
+        "DoPutCommandStatementUpdate",
+        ("WRITE", STOCK),
+        lambda session: session.put("CommandStatementUpdate", {1: INSERT}),
+    ),
     Call("DoPutCommandStatementIngest", ("WRITE", STOCK), ingest),
     Call(
         "CreatePreparedStatement DoPutPreparedStatementQuery GetSchemaPreparedStatement GetFlightInfoPreparedStatement"
@@ -199,7 +207,12 @@ CALLS = [
     ),
     Call("GetFlightInfoSchemas DoGetDbSchemas", ("DESCRIBE", SHOP), rows_of("CommandGetDbSchemas"), "shop"),
     Call("GetFlightInfoTables DoGetTables", ("DESCRIBE", STOCK), rows_of("CommandGetTables", {5: True}), "stock"),
-    Call("GetFlightInfoPrimaryKeys DoGetPrimaryKeys", ("DESCRIBE", STOCK), rows_of("CommandGetPrimaryKeys", STOCK_KEY), "stock"),
+    Call(
+        "GetFlightInfoPrimaryKeys DoGetPrimaryKeys",
+        ("DESCRIBE", STOCK),
+        rows_of("CommandGetPrimaryKeys", STOCK_KEY),
+        "stock",
+    ),
     Call("GetFlightInfoCatalogs DoGetCatalogs", None, rows_of("CommandGetCatalogs")),
     Call("GetFlightInfoTableTypes DoGetTableTypes", None, rows_of("CommandGetTableTypes")),
     Call("GetFlightInfoImportedKeys", None, rows_of("CommandGetImportedKeys", STOCK_KEY)),

@@ -64,7 +64,9 @@ ROWS = [
     Row("Use", "USE shop", [("DESCRIBE", STOCK)]),
     Row("CreateTable", A_TABLE, [("CREATE", SHOP)]),
     Row("CreateTable", "CREATE TABLE shop.{new} AS SELECT 1 AS id", [("WRITE", NEW), ("CREATE", SHOP)]),
-    Row("CreateTable", "CREATE TABLE shop.{new} AS FROM shop.stock", [("READ", STOCK), ("WRITE", NEW), ("CREATE", SHOP)]),
+    Row(
+        "CreateTable", "CREATE TABLE shop.{new} AS FROM shop.stock", [("READ", STOCK), ("WRITE", NEW), ("CREATE", SHOP)]
+    ),
     Row("AlterOptions", "ALTER TABLE shop.daily SET ('colour' = 'red')", [("ALTER", DAILY)]),
     Row("AddColumns", "ALTER TABLE shop.{new} ADD note STRING", [("ALTER", NEW)], given=A_TABLE),
     Row("ChangePartitions", "ALTER TABLE shop.daily ADD PARTITION (day = '{new}')", [("WRITE", DAILY)]),
@@ -103,7 +105,9 @@ def through_flight(shop, user, text, _folder):
 
 
 def test_every_kind_of_statement_and_every_system_table_has_a_row(shop):
-    (kinds,) = re.findall(r"using Statement = std::variant<(.*?)>;", (ROOT / "src/weir/sql/syntax/statements.h").read_text(), re.S)
+    (kinds,) = re.findall(
+        r"using Statement = std::variant<(.*?)>;", (ROOT / "src/weir/sql/syntax/statements.h").read_text(), re.S
+    )
     assert {row.kind for row in ROWS} | OPEN.keys() == set(re.findall(r"\w+", kinds))
     system_tables = {f"FROM sys.{name}" for (name,) in shop.sql("root", "SHOW TABLES FROM sys")}
     assert system_tables == {row.text for row in ROWS if row.text.startswith("FROM sys.")}
@@ -114,7 +118,9 @@ CASES = [(through_the_shell, [None, "bob"], row) for row in ROWS]
 CASES += [(through_flight, ["bob"], row) for row in ROWS if row.kind != "Use"]
 
 
-@pytest.mark.parametrize(("door", "strangers", "row"), CASES, ids=[f"{door.__name__}-{row.text}" for door, _, row in CASES])
+@pytest.mark.parametrize(
+    ("door", "strangers", "row"), CASES, ids=[f"{door.__name__}-{row.text}" for door, _, row in CASES]
+)
 def test_a_statement_needs_its_grants_and_no_more(shop, tmp_path, door, strangers, row):
     new = new_name()
     shop.divide([(operation, (kind, name.format(new=new))) for operation, (kind, name) in row.needs])
@@ -162,5 +168,9 @@ def test_another_case_finds_only_a_table_that_the_user_may_see(shop):
 def test_a_user_reads_the_lake_and_the_log_together(shop):
     shop.grant(acl("ada", "READ", EVENTS), acl("ada", "WRITE", EVENTS))
     assert shop.sql("ada", "SELECT name FROM shop.`events$lake` WHERE id = 1") == [("row 1",)]
-    rows = shop.sql("ada", "INSERT INTO shop.events SELECT range + 100, 'x' FROM range(50000)", "SELECT count(name) FROM shop.events")
+    rows = shop.sql(
+        "ada",
+        "INSERT INTO shop.events SELECT range + 100, 'x' FROM range(50000)",
+        "SELECT count(name) FROM shop.events",
+    )
     assert rows == [(50001,)]

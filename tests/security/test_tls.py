@@ -73,7 +73,9 @@ def test_large_batches_go_in_and_come_out_whole(start_weir, authority):
 
 def test_a_client_checks_the_servers_issuer_and_name(start_weir, authority, stranger):
     address = start_weir(authority.settings_of("node", hosts="DNS:weir.test")).address
-    assert "certificate is refused" in commands(address, stranger).fails("admin", "databases", "--tls-server-name=weir.test")
+    assert "certificate is refused" in commands(address, stranger).fails(
+        "admin", "databases", "--tls-server-name=weir.test"
+    )
     assert "mismatch" in commands(address, authority).fails("admin", "databases")
     assert commands(address, authority).rows("admin", "databases", "--tls-server-name=weir.test")[0][0] == "fluss"
     assert "does not speak TLS" in commands(start_weir().address, authority).fails("admin", "databases")
@@ -85,7 +87,9 @@ def test_a_mutual_listener_takes_the_user_from_the_certificate(start_weir, autho
     create = ("admin", "create-database", "shop")
     assert "certificate" in commands(address, authority).fails(*create)
     assert "TLS" in commands(address, authority, stranger.issue("root")).fails(*create)
-    assert "User:ada from 127.0.0.1 has no CREATE" in commands(address, authority, authority.issue("ada")).fails(*create)
+    assert "User:ada from 127.0.0.1 has no CREATE" in commands(address, authority, authority.issue("ada")).fails(
+        *create
+    )
     commands(address, authority, authority.issue("root")).run(*create)
 
 

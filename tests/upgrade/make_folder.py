@@ -123,7 +123,11 @@ def main():
         archive = contents.FOLDERS / f"{version}.tar.xz"
         archive.parent.mkdir(exist_ok=True)
         with tarfile.open(archive, "w:xz", format=tarfile.GNU_FORMAT) as tar:
-            tar.add(Path(temporary, "data"), "data", filter=lambda one: one.replace(uid=0, gid=0, uname="", gname="", deep=False))
+            tar.add(
+                Path(temporary, "data"),
+                "data",
+                filter=lambda one: one.replace(uid=0, gid=0, uname="", gname="", deep=False),
+            )
     print(archive)
 
 

@@ -108,7 +108,9 @@ def test_rows_come_back_from_the_snapshot(data):
 
 
 def test_merging_numbering_and_idempotence_go_on(kept):
-    kept.weir.run("sql", "-d", "kept", "-e", "INSERT INTO sums VALUES (1, 10); INSERT INTO numbered (name) VALUES ('c')")
+    kept.weir.run(
+        "sql", "-d", "kept", "-e", "INSERT INTO sums VALUES (1, 10); INSERT INTO numbered (name) VALUES ('c')"
+    )
     assert kept.select("total FROM sums") == [(15,)]
     a, b, c = (number for (number,) in kept.select("id FROM numbered ORDER BY name"))
     assert (a, b) == (1, 2) and c > 2
@@ -147,7 +149,9 @@ def test_an_import_s_ledger_is_understood(kept, start_weir):
 
 def test_the_newest_folder_has_every_kind_and_version_of_file_that_the_sources_name(tmp_path):
     """If not, a release stores something new: add it to make_folder.py, and keep one more folder."""
-    sources = (path for path in (ROOT / "src").rglob("*.cc") if "simulation" not in path.parts and "_test" not in path.name)
+    sources = (
+        path for path in (ROOT / "src").rglob("*.cc") if "simulation" not in path.parts and "_test" not in path.name
+    )
     named = {one for path in sources for one in re.findall(r'StoredFormat \w+\{"([\w-]+)", (\d+)\}', path.read_text())}
     heads = {path.read_bytes()[:16] for path in unpack(VERSIONS[-1], tmp_path).rglob("*") if path.is_file()}
     found = {(head[:12].rstrip(b"\0").decode("latin-1"), str(int.from_bytes(head[12:], "little"))) for head in heads}

@@ -40,8 +40,8 @@ std::string NameOf(const CLI::Option& option) {
 std::string TextOf(const CLI::Option& option) {
   std::vector<std::string> notes;
   if (!option.nonpositional() && !option.get_type_name().empty()) {
- notes.push_back(absl::StrReplaceAll(option.get_type_name(), {{"|", ", "}}));
-}
+    notes.push_back(absl::StrReplaceAll(option.get_type_name(), {{"|", ", "}}));
+  }
   if (!option.get_default_str().empty()) notes.push_back("default: " + option.get_default_str());
   if (!option.get_envname().empty()) notes.push_back("or set " + option.get_envname());
   for (const CLI::Option* needed : option.get_needs()) notes.push_back("with " + needed->get_name());

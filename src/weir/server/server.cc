@@ -113,8 +113,8 @@ class Node final : public Server {
       CatalogChanged();
     }
     upkeep_->Start();
-    monitor_ = Monitor::Make({config_, files_, clock_, *coordinator_, listeners_, *authorizer_, *shards_, disk_, *rocks_, lake_->registry(),
-                              tiering_ ? &*tiering_ : nullptr, sql_->engine()});
+    monitor_ = Monitor::Make({config_, files_, clock_, *coordinator_, listeners_, *authorizer_, *shards_, disk_,
+                              *rocks_, lake_->registry(), tiering_ ? &*tiering_ : nullptr, sql_->engine()});
     listeners_.Start(monitor_->Meter(MakeRouter()));
     lake_work_->Start();
     return {};

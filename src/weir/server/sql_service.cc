@@ -64,8 +64,7 @@ class CallerNode final : public sql::Node {
   bool Sees(const TablePath& table) const { return Allows(Operation::kDescribe, Resource::Table(table)); }
   // Every session starts in the default one.
   bool SeesDatabase(const std::string& name) const {
-    return name == sql::kDefaultDatabase ||
-           Allows(Operation::kDescribe, Resource::Database(name));
+    return name == sql::kDefaultDatabase || Allows(Operation::kDescribe, Resource::Database(name));
   }
 
   Shared& shared_;

@@ -59,7 +59,7 @@ Result<Json> Apply(const Call& call, const client::Table& table, Change change, 
   // This node's catalogue may be a moment behind the table, or ahead of it.
   const bool may_pool = entry != catalog->tables().end() && entry->second->info->schema_id == table.info().schema_id;
   WriterPool::Use use{call.request.caller, may_pool ? entry->second : nullptr, std::move(written),
- call.node.Allows(Operation::kRead, Resource::Table(call.table))};
+                      call.node.Allows(Operation::kRead, Resource::Table(call.table))};
   std::unique_ptr<client::Writer> writer = call.writers.Take(use);
   if (!writer) {
     WEIR_ASSIGN_OR_RETURN(writer, NewWriter(table, use));

@@ -4,12 +4,12 @@
 
 #include <fstream>
 
+#include "weir/auth/authorizer.h"
 #include "weir/base/file.h"
 #include "weir/coordinator/catalog.h"
 #include "weir/coordinator/cluster_settings.h"
 #include "weir/kv/rocks_usage.h"
 #include "weir/server/config.h"
-#include "weir/auth/authorizer.h"
 #include "weir/server/listeners.h"
 #include "weir/server/metrics/scrape.h"
 #include "weir/sql/engine.h"
