@@ -90,8 +90,8 @@ def shop(api):
     quoted = MARKUP.replace("'", "''")
     api.sql(f"""CREATE DATABASE shop COMMENT '{quoted}';
         CREATE TABLE shop.items (
-          day STRING, shop INT, id BIGINT, price DECIMAL(22, 2), `{COLUMN}` STRING COMMENT '{quoted}', tags ARRAY<STRING>,
-          PRIMARY KEY (day, shop, id) NOT ENFORCED
+          day STRING, shop INT, id BIGINT, price DECIMAL(22, 2), `{COLUMN}` STRING COMMENT '{quoted}',
+          tags ARRAY<STRING>, PRIMARY KEY (day, shop, id) NOT ENFORCED
         ) COMMENT '{quoted}' PARTITIONED BY (day) WITH ('bucket.num' = '2', 'bucket.key' = 'shop')""")
     marked = {"day": "monday", "shop": 1, "id": LONG, "price": PRICE, COLUMN: MARKUP, "tags": [MARKUP]}
     api.post("/tables/shop/items/rows", [marked, {"day": "monday", "shop": 1, "id": 2}, marked | {"day": "friday"}])
@@ -141,7 +141,8 @@ def test_every_page_shows_markup_as_text_and_numbers_whole(open_console, server,
 def test_the_picture_of_the_tiers_is_to_scale(console, api, expect):
     console.open("tables/shop/clicks")
     expect(console.main.locator(".tier.lake")).to_contain_text("100%2,000 records")
-    lanes = "lanes => lanes.map(({ firstChild: held, clientWidth }) => [held.offsetLeft, held.offsetWidth].map(x => x / clientWidth))"
+    lanes = """lanes => lanes.map(({ firstChild: held, clientWidth }) =>
+        [held.offsetLeft, held.offsetWidth].map(x => x / clientWidth))"""
 
     def is_to_scale():
         (bucket,) = api.get("/tables/shop/clicks/buckets")["buckets"]

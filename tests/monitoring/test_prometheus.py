@@ -1,4 +1,4 @@
-"""A real Prometheus scrapes a cluster, runs the alert rules of deploy/monitoring and answers the dashboard's queries."""
+"""A real Prometheus scrapes a cluster, runs the alerts of deploy/monitoring and answers the dashboard's queries."""
 
 import json
 import re

@@ -18,6 +18,7 @@ from tests.support.commands import Commands
 from tests.support.harness import DEADLINE_S, ID_NAME
 from tests.support.lake import QUIET_DEADLINE_S
 from tests.support.raw import RawClient, named, wait_until
+from tests.support.sql import lake_options
 from tools.cluster import Cluster
 from tools.lake_progress import wait_until_tiered
 from tools.wire import Api, Connection
@@ -164,11 +165,10 @@ class Shop(Doors):
 
     def __init__(self, server):
         super().__init__(server)
-        lake = "'table.datalake.enabled' = 'true', 'table.datalake.format' = 'iceberg', 'table.datalake.freshness' = '50ms'"
         self.sql(
             "root",
             "CREATE DATABASE shop",
-            f"CREATE TABLE shop.events (id INT, name STRING) WITH ('bucket.num' = '1', {lake})",
+            f"CREATE TABLE shop.events (id INT, name STRING) WITH ('bucket.num' = '1', {lake_options('iceberg')})",
             "CREATE TABLE shop.stock (id INT PRIMARY KEY NOT ENFORCED, name STRING) WITH ('bucket.num' = '1')",
             "CREATE TABLE shop.daily (id INT, day STRING) PARTITIONED BY (day)",
             "CREATE TABLE shop.lines (id INT, line INT, PRIMARY KEY (id, line) NOT ENFORCED)"
