@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -22,8 +23,10 @@ class SameTableTest extends FlinkTest {
 
   private List<Object> takeTable() {
     var stored = client.open(client.path("t")).info().toTableDescriptor();
-    List<Object> seen = List.of(stored.getSchema(), stored.getTableDistribution(), stored.getProperties(),
-        streaming.rows("SHOW CREATE TABLE t"), streaming.rows("DESCRIBE t"));
+    // Flink 1.20 lists the options in no order.
+    var shown = Stream.of(streaming.rows("SHOW CREATE TABLE t").get(0).split(",?\n")).sorted().toList();
+    List<Object> seen = List.of(
+        stored.getSchema(), stored.getTableDistribution(), stored.getProperties(), shown, streaming.rows("DESCRIBE t"));
     streaming.run("DROP TABLE t");
     return seen;
   }

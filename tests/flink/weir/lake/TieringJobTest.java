@@ -104,7 +104,7 @@ class TieringJobTest extends LakeTest {
   void aStreamMissesTheRowsAfterAFileThatTheJobHasEmptied() {
     TestTable table = client.create(Tiering.tiered(TableSpec.keyed("id INT").buckets(1)));
     startJob(table);
-    assertThat(followPastAnEmptiedFile(table, this::awaitTiered)).hasSize(2);
+    assertThat(followPastEmptiedFiles(table, this::awaitTiered)).isSubsetOf(ODD_KEYS).hasSizeLessThan(ODD_KEYS.size());
   }
 
   @Test

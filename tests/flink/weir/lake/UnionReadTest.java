@@ -107,7 +107,7 @@ class UnionReadTest extends LakeTest {
   @Test
   void aStreamGoesOnPastAFileWhoseRowsAreAllDeleted() {
     TestTable table = client.create(Tiering.tiered(TableSpec.keyed("id INT").buckets(1)));
-    assertSame(followPastAnEmptiedFile(table, Tiering::awaitTiered), List.of(Row.row(1), Row.row(3), Row.row(4)));
+    assertSame(followPastEmptiedFiles(table, Tiering::awaitTiered), ODD_KEYS);
   }
 
   @Test

@@ -18,6 +18,7 @@ import weir.support.TestTable;
 
 /** Gives each test a server of its own, whose tables have the format under test, and the four ways to read one. */
 public abstract class LakeTest extends FlinkTest {
+  protected static final List<Row> ODD_KEYS = List.of(Row.row(1), Row.row(3), Row.row(5), Row.row(7), Row.row(9));
   protected static final Format FORMAT = Format.UNDER_TEST;
 
   protected final Sql batch = batchSession();
@@ -78,22 +79,25 @@ public abstract class LakeTest extends FlinkTest {
   }
 
   /**
-   * Tiers the keys 1, 2 and 3 of an empty table in a commit each, and then the deletion of 2. Gives what a streaming
-   * union read has returned by the time that it returns key 4, which is only in the log.
+   * Tiers the keys 1 to 10 of an empty table in a commit each, and then the deletion of the even ones: the connector
+   * reads the files in no order. Gives the other keys that a streaming union read has returned by the time that it
+   * returns key 0, which is only in the log.
    */
-  protected final List<Row> followPastAnEmptiedFile(TestTable table, Consumer<TestTable> awaitTiered) {
-    for (int key = 1; key <= 3; key++) {
+  protected final List<Row> followPastEmptiedFiles(TestTable table, Consumer<TestTable> awaitTiered) {
+    for (int key = 1; key <= 10; key++) {
       table.upsert(Row.row(key));
       awaitTiered.accept(table);
     }
-    table.delete(Row.row(2));
+    for (int key = 2; key <= 10; key += 2) {
+      table.delete(Row.row(key));
+    }
     awaitTiered.accept(table);
     Tiering.hold(table);
-    table.upsert(Row.row(4));
-    assertSame(readLake(table), List.of(Row.row(1), Row.row(3)));
+    table.upsert(Row.row(0));
+    assertSame(readLake(table), ODD_KEYS);
     Query stream = followUnion(table);
-    eventually(() -> assertThat(Results.soFar(stream)).contains(Row.row(4)));
-    return Results.soFar(stream);
+    eventually(() -> assertThat(Results.soFar(stream)).contains(Row.row(0)));
+    return Results.soFar(stream).stream().filter(row -> !row.equals(Row.row(0))).toList();
   }
 
   protected static void assertSame(List<Row> found, Collection<Row> expected) {
