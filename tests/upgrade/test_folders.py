@@ -13,6 +13,7 @@ from tests.support.harness import DEADLINE_S, ID_NAME
 from tests.support.raw import RawClient
 from tests.upgrade import contents
 from tools.lake_progress import wait_until_tiered
+from tools.lake_readers import LakeReader, TablePlace, table_folder
 from tools.project import ROOT
 from tools.wire import Api
 
@@ -129,14 +130,21 @@ def test_users_and_their_rights(data):
         assert "no DESCRIBE permission" in weir.fails("get", "kept.numbered", "name=a")
 
 
-def test_each_lake_is_read_and_takes_another_commit(kept):
+def test_each_lake_is_read_and_takes_another_commit(kept, data):
+    def rows_in(name):
+        if name != "hudi_keyed":  # Only other engines read that.
+            return kept.select(f"id, name FROM {name}$lake ORDER BY id, name")
+        with LakeReader("hudi") as reader:
+            rows = reader.read(TablePlace(table_folder("hudi", str(data / "lake/hudi"), "kept", name), "kept", name))
+        return sorted((row["id"], row["name"]) for row in rows.to_pylist())
+
     for name in contents.LAKE_LOGS + contents.LAKE_KEYED:
         rows = contents.FEW if name in contents.LAKE_LOGS else contents.FEW_NOW
-        assert kept.select(f"id, name FROM {name}$lake ORDER BY id") == rows, name
+        assert rows_in(name) == rows, name
         kept.weir.run("load", f"kept.{name}", "-", stdin="id,name\n59,last\n")
         wait_until_tiered(kept.server.address, ("kept", name), DEADLINE_S)
         expected = [*(rows if name in contents.LAKE_LOGS else rows[:-1]), (59, "last")]
-        assert kept.select(f"id, name FROM {name}$lake ORDER BY id, name") == sorted(expected), name
+        assert rows_in(name) == sorted(expected), name
 
 
 def test_an_import_s_ledger_is_understood(kept, start_weir):
