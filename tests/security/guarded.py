@@ -32,7 +32,7 @@ SETTINGS = {
     "authorizer.enabled": "true",
     "super.users": "User:root",
 }
-AUTHENTICATE, CREATE_ACLS, LIST_ACLS, DROP_ACLS = range(1038, 1042)
+CREATE_ACLS, LIST_ACLS, DROP_ACLS = range(1039, 1042)
 NOT_SIGNED_IN, SECURITY_DISABLED, DENIED = 46, 47, 48
 ANY, ALLOW = 1, 2
 KINDS = {"cluster": 2, "database": 3, "table": 4}
@@ -52,7 +52,7 @@ def password_of(user):
 
 
 def sign_in(connection, user, password):
-    connection.call(AUTHENTICATE, {1: "PLAIN", 2: f"\0{user}\0{password}"})
+    connection.call(Api.AUTHENTICATE, {1: "PLAIN", 2: f"\0{user}\0{password}"})
 
 
 def acl(user, operation, resource, host="*"):

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.security.guarded import AUTHENTICATE, DENIED, NOT_SIGNED_IN, Doors, basic, sign_in
+from tests.security.guarded import DENIED, NOT_SIGNED_IN, Doors, basic, sign_in
 from tests.support.harness import DEADLINE_S, open_connection
 from tests.support.raw import error_of, rejected
 from tools.project import ROOT
@@ -65,11 +65,11 @@ def test_a_plugin_that_cannot_start_stops_the_server(example, tmp_path):
 def test_a_plugin_may_challenge_and_name_any_kind_of_principal(start_weir, tmp_path):
     server = start_weir(settings_with("tests/security/mirror_plugin.cc", tmp_path) | {"authorizer.enabled": "true"})
     with Connection(server.address) as connection:
-        assert connection.call(AUTHENTICATE, {1: "mirror", 2: ""}).text(1) == "stressed"
+        assert connection.call(Api.AUTHENTICATE, {1: "mirror", 2: ""}).text(1) == "stressed"
         assert error_of(connection.call, Api.LIST_DATABASES, {}) == NOT_SIGNED_IN
-        connection.call(AUTHENTICATE, {1: "mirror", 2: "desserts"})
+        connection.call(Api.AUTHENTICATE, {1: "mirror", 2: "desserts"})
         with rejected(DENIED, saying="Group:bakers"):
             connection.call(Api.GET_CLUSTER_HEALTH, {})
     with Connection(server.address) as connection:
-        connection.call(AUTHENTICATE, {1: "mirror", 2: ""})
-        assert error_of(connection.call, AUTHENTICATE, {1: "mirror", 2: "stressed"}) == NOT_SIGNED_IN
+        connection.call(Api.AUTHENTICATE, {1: "mirror", 2: ""})
+        assert error_of(connection.call, Api.AUTHENTICATE, {1: "mirror", 2: "stressed"}) == NOT_SIGNED_IN

@@ -3,7 +3,7 @@
 import fluss
 import pytest
 
-from tests.security.guarded import AUTHENTICATE, NOT_SIGNED_IN, Doors, basic, sign_in
+from tests.security.guarded import NOT_SIGNED_IN, Doors, basic, sign_in
 from tests.support.commands import Commands
 from tests.support.harness import open_connection
 from tests.support.raw import error_of, rejected
@@ -43,7 +43,7 @@ def test_a_refusal_names_its_cause_and_ends_the_connection(start_weir):
     ]:
         with Connection(server.address) as connection:
             with rejected(NOT_SIGNED_IN, saying=saying):
-                connection.call(AUTHENTICATE, {1: mechanism, 2: token})
+                connection.call(Api.AUTHENTICATE, {1: mechanism, 2: token})
             with pytest.raises(ConnectionError):
                 connection.receive()
     assert server.log().count("refused a sign-in from 127.0.0.1") == 6 and "a guess" not in server.log()

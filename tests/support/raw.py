@@ -21,11 +21,12 @@ FETCH_BYTES = 16 << 20
 
 
 def wait_until(probe, what):
-    """Returns the first true result of `probe()`."""
-    deadline = time.monotonic() + DEADLINE_S
+    """Returns the first true result of `probe()`. The longer it has waited, the less often it asks."""
+    began = time.monotonic()
     while not (result := probe()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.01)
+        waited_s = time.monotonic() - began
+        assert waited_s < DEADLINE_S, f"gave up waiting for {what}"
+        time.sleep(min(max(0.01, waited_s / 20), 0.25))
     return result
 
 

@@ -128,10 +128,18 @@ MALFORMED_BODIES = {
 
 @pytest.mark.parametrize("body", MALFORMED_BODIES.values(), ids=MALFORMED_BODIES)
 def test_every_api_refuses_a_body_that_is_not_protobuf_and_the_connection_stays(connection, body):
-    apis = {api.number(1) for api in connection.call(Api.API_VERSIONS, HELLO).messages(1)}
+    apis = {api.number(1) for api in connection.call(Api.API_VERSIONS, HELLO).messages(1)} - {Api.AUTHENTICATE}
     # The handshake has no need of its body.
     assert {api for api in apis if error_of(connection.call, api, body) is None} <= {Api.API_VERSIONS}
     assert_still_serves(connection)
+
+
+@pytest.mark.parametrize("body", MALFORMED_BODIES.values(), ids=MALFORMED_BODIES)
+def test_a_sign_in_that_is_not_protobuf_ends_its_connection(address, body):
+    with Connection(address) as connection:
+        assert error_of(connection.call, Api.AUTHENTICATE, body)
+        with pytest.raises(ConnectionError):
+            connection.receive()
 
 
 @pytest.mark.parametrize("api", [Api.CREATE_TABLE, Api.PRODUCE_LOG, Api.PUT_KV, Api.FETCH_LOG, Api.LOOKUP])

@@ -13,6 +13,15 @@ constexpr size_t kMostBytesInFlight = 32 * kMiB;
 constexpr size_t kLightTrafficBytes = 64 * kKiB;
 constexpr Milliseconds kPauseAfterRefusal{100};
 
+Status CheckVersion(const RequestFrame& frame) {
+  const VersionRange versions = VersionsOf(frame.key);
+  if (frame.version < versions.lowest || frame.version > versions.highest) {
+    return Error(ErrorCode::kUnsupportedVersion, "API {} has versions {} to {} here, and not {}",
+                 static_cast<int>(frame.key), versions.lowest, versions.highest, frame.version);
+  }
+  return {};
+}
+
 }  // namespace
 
 ServerConnection::ServerConnection(Loop& loop, std::unique_ptr<Socket> socket, Listening& listening,
@@ -81,6 +90,9 @@ Task<Status> ServerConnection::ReadRequests() {
 
 // Nothing is read meanwhile, so whatever follows is judged by the outcome.
 Task<> ServerConnection::Authenticate(RequestFrame frame) {
+  if (const Status known = CheckVersion(frame); !known.ok()) {
+    co_return stream_->Send(ResponseFrame::Encode(frame.id, known.error()));
+  }
   Result<Payload> response = co_await sign_in_.Answer(std::move(frame.body), Refusal());
   UpdateAdmission();
   if (!response.ok() && !finishing_) {
@@ -166,11 +178,7 @@ Result<const Handler*> ServerConnection::FindHandler(const RequestFrame& frame) 
   if (found == listening_.router.end()) {
     return Error(ErrorCode::kUnsupportedVersion, "this server has no API {}", static_cast<int>(frame.key));
   }
-  const VersionRange versions = VersionsOf(frame.key);
-  if (frame.version < versions.lowest || frame.version > versions.highest) {
-    return Error(ErrorCode::kUnsupportedVersion, "API {} has versions {} to {} here, and not {}",
-                 static_cast<int>(frame.key), versions.lowest, versions.highest, frame.version);
-  }
+  WEIR_RETURN_IF_ERROR(CheckVersion(frame));
   return &found->second;
 }
 
