@@ -129,7 +129,7 @@ def query_in_spark(scratch, folders, queries):
     with spark_session(maven.jar(SPARK_BUNDLE), scratch, settings) as spark:
         for name, folder in folders.items():
             spark.read.format("hudi").load(f"file://{folder}").createOrReplaceTempView(name)
-        return [[tuple(row) for row in spark.sql(query).collect()] for query in queries]
+        return [[tuple(row.asDict(recursive=True).values()) for row in spark.sql(query).collect()] for query in queries]
 
 
 @pytest.mark.long

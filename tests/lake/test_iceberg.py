@@ -190,17 +190,21 @@ async def test_options_choose_the_codec_and_the_statistics(lake):
 
 async def test_each_snapshot_says_what_it_did_and_can_be_travelled_to(lake):
     table = await lake.create(key=["id"])
-    for change in (table.upsert((1, "a")), table.upsert((1, "b")), table.delete({"id": 1})):
+    first = lake.loaded(table).upsert((1, "a"), (2, "a"), (3, "a"))  # In one file.
+    for change in (first, table.upsert((1, "b")), table.delete({"id": 2})):
         await change
         lake.await_quiet(table)
     history = [(summary, rows) for summary, rows in lake.inspect(table, history_of) if summary["total-records"] != "0"]
-    assert [(summary["operation"], summary["total-position-deletes"], rows) for summary, rows in history] == [
-        ("append", "0", [(1, "a")]),
-        ("overwrite", "1", [(1, "b")]),
-        ("delete", "2", []),
+    assert [(summary["operation"], summary["total-position-deletes"], sorted(rows)) for summary, rows in history] == [
+        ("append", "0", [(1, "a"), (2, "a"), (3, "a")]),
+        ("overwrite", "1", [(1, "b"), (2, "a"), (3, "a")]),
+        ("delete", "2", [(1, "b"), (3, "a")]),
     ]
     assert all(summary["commit-user"] == "__fluss_lake_tiering" and summary["fluss-offsets"] for summary, _ in history)
     assert {file["content"] for file in lake.inspect(table, files_of)} == {"DATA", "POSITION_DELETES"}
+    await table.delete({"id": 3})
+    lake.await_quiet(table)
+    assert [file["content"] for file in lake.inspect(table, files_of)].count("DATA") == 1
 
 
 async def test_the_folder_alone_is_enough_to_read_a_table_that_is_compacted_and_expired(lake):
