@@ -12,7 +12,7 @@ weir::Status Run(const char* servers) {
   WEIR_ASSIGN_OR_RETURN(const auto connection, weir::client::Connection::Open(servers));
   const weir::TablePath path{"fluss", "stock"};
   WEIR_ASSIGN_OR_RETURN(const auto columns, weir::ParseSqlColumns("item BIGINT, count BIGINT"));
-  const weir::Status created = weir::client::Admin(connection).CreateTable(path, {.schema = {columns, {"item"}}});
+  weir::Status created = weir::client::Admin(connection).CreateTable(path, {.schema = {columns, {"item"}}});
   if (!created.ok() && created.error().code() != weir::ErrorCode::kTableAlreadyExist) return created;
 
   WEIR_ASSIGN_OR_RETURN(const auto table, weir::client::Table::Open(connection, path));

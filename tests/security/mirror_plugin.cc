@@ -1,5 +1,6 @@
 // A plug-in with a mechanism of its own: the client must send back its challenge, reversed.
 #include <algorithm>
+#include <ranges>
 #include <string_view>
 
 #include "weir/auth/plugin_api.h"
@@ -18,7 +19,7 @@ int Judge(void* /*state*/, const WeirAuthStep* step, WeirAuthReply* reply) {
     return WEIR_AUTH_CHALLENGE;
   }
   const std::string_view token(step->token, step->token_size);
-  if (!std::equal(token.begin(), token.end(), challenge.rbegin(), challenge.rend())) return WEIR_AUTH_REFUSE;
+  if (!std::ranges::equal(token, challenge | std::views::reverse)) return WEIR_AUTH_REFUSE;
   std::string_view("Group").copy(reply->principal_type, sizeof reply->principal_type);
   std::string_view("bakers").copy(reply->text, sizeof reply->text);
   return WEIR_AUTH_ACCEPT;

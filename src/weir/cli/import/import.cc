@@ -85,7 +85,7 @@ Result<Properties> ParseTableOptions(const std::vector<std::string>& arguments) 
 }
 
 Result<size_t> ParseBatchSize(const std::string& text) {
-  const Result<size_t> bytes = ParseMemorySize(text);
+  Result<size_t> bytes = ParseMemorySize(text);
   if (bytes.ok() && *bytes > 0 && *bytes <= kMaxBatchBytes) return bytes;
   return UsageError(fmt::format("--batch-size: '{}' is not a size from 1b to 32mb", text));
 }

@@ -23,7 +23,7 @@ Payload Wrap(const Caller& caller, ApiKey key, Payload body) {
 Task<Result<Payload>> Unwrap(const Router& guarded, const Request& wrapped) {
   ByteReader in(wrapped.body.view);
   const Caller caller{{std::string(ReadString(in)), std::string(ReadString(in))}, std::string(ReadString(in))};
-  const auto key = in.Fixed<ApiKey>();
+  const auto key = static_cast<ApiKey>(in.Fixed<int16_t>());
   const auto version = in.Fixed<int16_t>();
   if (!in.ok()) co_return Error(ErrorCode::kInvalidArgument, "malformed message: it is cut off");
   const auto handler = guarded.find(key);
@@ -75,7 +75,7 @@ Result<client::Connection> ActingConnections::For(const Caller& caller) {
     return ActAs(caller, Channel::Connect(loop, std::move(address), timeout, options.security));
   };
   WEIR_ASSIGN_OR_RETURN(auto cluster, client::Cluster::Connect({address_}, options_, dial));
-  const client::Connection connection(std::move(cluster));
+  client::Connection connection(std::move(cluster));
 
   Kept evicted;  // Closed without the lock.
   const std::scoped_lock adding(mutex_);

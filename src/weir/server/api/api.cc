@@ -140,7 +140,8 @@ class Api {
   HttpResponse Follow(const Route& route, const HttpRequest& request, TablePath table) {
     // No form can send these types, and no other site's script without first asking leave, which is never given.
     const BodyFormat format = FormatOf(request);
-    if (route.method == "POST" && format != BodyFormat::kJson && !(format == BodyFormat::kLines && route.takes_lines)) {
+    const bool is_taken = format == BodyFormat::kJson || (format == BodyFormat::kLines && route.takes_lines);
+    if (route.method == "POST" && !is_taken) {
       return Failure(415, "invalid",
                      route.takes_lines ? "the Content-Type must be application/json or application/x-ndjson"
                                        : "the Content-Type must be application/json");

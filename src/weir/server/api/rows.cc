@@ -85,7 +85,8 @@ class Keys {
       std::vector<std::string_view> names(key.children.size());
       std::ranges::transform(key.children, names.begin(), &JsonNode::key);
       WEIR_ASSIGN_OR_RETURN(std::vector<int32_t> columns, FindColumns(table_.info(), names));
-      input_.emplace(table_.info(), columns.empty() ? table_.info().primary_key : std::move(columns), false);
+      if (columns.empty()) columns = table_.info().primary_key;
+      input_.emplace(table_.info(), std::move(columns), false);
     }
     if (input_->count() < kMostKeys) return input_->Add(key);
     return Error(ErrorCode::kInvalidArgument, "a request may look up at most {} keys", kMostKeys);

@@ -48,7 +48,7 @@ RequestCounts& RequestCounts::operator+=(const RequestCounts& more) {
 
 Router MeterRequests(Router router, const Clock& clock) {
   for (auto& [key, handler] : router) {
-    handler = [key, inner = std::move(handler), &clock](const Request& request) {
+    handler = [key = key, inner = std::move(handler), &clock](const Request& request) {
       return Answer(key, inner, clock, request);
     };
   }
