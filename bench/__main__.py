@@ -1,4 +1,4 @@
-"""Runs Weir and Apache Fluss (for SQL, DuckDB) by turns under the same load, and prints tables that compare them."""
+"""Runs Weir, Apache Fluss and other peers by turns under the same load, and prints tables that compare them."""
 
 import argparse
 import json
@@ -9,15 +9,19 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from bench import machine, report
-from bench.cluster_trial import CLUSTER_WORKLOADS, ClusterTrial, run_cluster_trial
-from bench.figures import cluster_figures, figures, lake_figures, sql_figures
+from bench import kafka, machine, report
+from bench.chart import chart
+from bench.cluster_trial import CLUSTER_WORKLOADS, run_cluster_trial
+from bench.figures import cluster_figures, figures, lake_figures, rival_figures, sql_figures
 from bench.generator import BenchError
-from bench.lake_trial import LAKE_WORKLOADS, LakeTrial, run_lake_trial
+from bench.lake_trial import LAKE_WORKLOADS, run_lake_trial
+from bench.outcomes import Outcome, outcomes
+from bench.peer_trial import PEERS, run_peer_trial
 from bench.servers import DUCKDB, FLUSS, SERVERS, ServerOptions
-from bench.sql_trial import SQL_WORKLOADS, SqlTrial, lineitem, run_sql_trial
-from bench.trial import WORKLOADS, Plan, Trial, run_trial
+from bench.sql_trial import SQL_WORKLOADS, lineitem, run_sql_trial
+from bench.trial import WORKLOADS, Plan, run_trial
 from tools import fluss_peer
 from tools.etcd import EtcdError
 from tools.flink import LAKE_FORMATS
@@ -26,13 +30,17 @@ from tools.weir_server import ServerError
 
 PARTS = {"node": WORKLOADS, "cluster": CLUSTER_WORKLOADS, "lake": LAKE_WORKLOADS, "sql": SQL_WORKLOADS}
 CHOICES = [name for part, workloads in PARTS.items() for name in (part, *workloads)]
+SIDES = (*SERVERS, *PEERS)
+QUICK_WORKLOADS = [name for name in WORKLOADS if not name.startswith("upsert-")]
+QUICK = {"workloads": QUICK_WORKLOADS, "scale": 0.25, "warm_up": 0.25}
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     add = parser.add_argument
     add("workloads", nargs="*", metavar="WORKLOAD", help=f"any of {', '.join(CHOICES)} (default: all)")
-    add("--servers", default=",".join(SERVERS), metavar="A,B", help="default: %(default)s")
+    add("--quick", action="store_true", help="a node's main workloads, with a quarter of the size and the warm-up")
+    add("--servers", default=",".join(SIDES), metavar="A,B", help="default: %(default)s")
     add("--scale", type=float, default=1, help="multiplies the size of each workload")
     add("--warm-up", type=float, default=1, metavar="SCALE", help="multiplies the size of the warm-ups; 0 for none")
     add("--repeat", type=int, default=1, metavar="N", help="run N times on new servers; show medians and spread")
@@ -45,7 +53,10 @@ def parse_arguments() -> argparse.Namespace:
     add("-D", dest="settings", action="append", default=[], metavar="KEY=VALUE", help="a setting for Weir")
     add("--folder", type=Path, default=ROOT / "build/bench", help="for data and profiles (default: build/bench)")
     add("--profile", action="store_true", help="profile Weir's timed parts with perf, which slows it")
-    add("--json", type=Path, metavar="FILE", help="also write every measurement to FILE")
+    add("--json", type=Path, metavar="FILE", help="also write the tables and every measurement to FILE")
+    add("--chart", type=Path, metavar="FILE", help="also draw a node's ratios to Fluss in FILE, as SVG")
+    if parser.parse_args().quick:
+        parser.set_defaults(**QUICK)
     args = parser.parse_args()
     args.workloads = [name for chosen in args.workloads or PARTS for name in PARTS.get(chosen, [chosen])]
     args.servers = list(dict.fromkeys(args.servers.split(",")))
@@ -58,11 +69,13 @@ def parse_arguments() -> argparse.Namespace:
 def find_problem(args: argparse.Namespace) -> str | None:
     for kind, chosen, known in (
         ("workload", args.workloads, CHOICES),
-        ("server", args.servers, SERVERS),
+        ("server", args.servers, SIDES),
         ("lake format", args.lake_formats, LAKE_FORMATS),
     ):
         if unknown := [name for name in chosen if name not in known]:
             return f"there is no {kind} {unknown[0]!r}: choose from {', '.join(known)}"
+    if not set(SERVERS) & set(args.servers):
+        return f"--servers needs one of {', '.join(SERVERS)}"
     if min(args.scale, args.repeat, args.server_cores) <= 0 or min(args.warm_up, args.tuned_wait) < 0:
         return "--scale, --repeat and --server-cores must be above 0, and --warm-up and --tuned-wait at least 0"
     if min(args.kills, args.failover_cap) <= 0:
@@ -94,13 +107,14 @@ def print_heading(plan: Plan, repeat: int) -> None:
     print(f"{machine.describe()}. Cores for the server: {len(plan.cores.server)}, {place} the generator.")
     print(f"Scale {plan.scale:g}; {f'medians of {repeat} runs' if repeat > 1 else 'one run'}.", end=" ")
     print(f"Apache Fluss {fluss_peer.VERSION} and Weir do not sync their logs; durable Weir does.")
-    print("A ratio is how many times better Weir is than Fluss. CPU s is a second of the server's CPU.")
+    print("A ratio is how many times better Weir is than its peer. CPU s is a second of the server's CPU.")
 
 
-def print_table(table: str, cautions: Iterable[str]) -> None:
-    print(f"\n{table}", flush=True)
+def show(table: list[Outcome], cautions: Iterable[str] = ()) -> list[Outcome]:
+    print(f"\n{report.table(table)}", flush=True)
     if lines := [f"- {caution}" for caution in cautions]:
         print("", *lines, sep="\n", flush=True)
+    return table
 
 
 def take_turns[T](run: Callable[[str, Plan], T], plan: Plan, sides: list[str], repeat: int) -> dict[str, list[T]]:
@@ -110,34 +124,43 @@ def take_turns[T](run: Callable[[str, Plan], T], plan: Plan, sides: list[str], r
     return trials
 
 
+def run_one_node(name: str, plan: Plan) -> Any:
+    return run_peer_trial(name, plan) if name in PEERS else run_trial(name, plan)
+
+
 def compare(plan: Plan, args: argparse.Namespace) -> None:
     """Prints each table as soon as it is measured, so that a later failure does not lose it."""
-    node: dict[str, list[Trial]] = {}
-    cluster: dict[str, list[ClusterTrial]] = {}
-    lake: dict[str, list[LakeTrial]] = {}
-    sql: dict[str, list[SqlTrial]] = {}
+    servers = [name for name in args.servers if name in SERVERS]
+    peers = [name for name in args.servers if name in PEERS and set(PEERS[name].workloads) & set(plan.workloads)]
+    tables: dict[str, list[Outcome]] = {}
+    trials: dict[str, object] = {}
     print_heading(plan, args.repeat)
     if set(plan.workloads) & set(WORKLOADS):
-        node = take_turns(run_trial, plan, args.servers, args.repeat)
-        print_table(report.table(figures(plan.workloads, plan.tuned_wait_ms), node), report.cautions(node))
+        trials["node"] = node = take_turns(run_one_node, plan, servers + peers, args.repeat)
+        tables["node"] = show(outcomes(figures(plan.workloads, plan.tuned_wait_ms), node), report.cautions(node))
+        if rivals := outcomes(rival_figures(plan.workloads, node), node):
+            print(f"\nBeside Apache Kafka {kafka.VERSION}, Valkey, the machine's limits and Weir itself.")
+            tables["others"] = show(rivals)
+        if args.chart:
+            args.chart.write_text(chart(tables["node"]))
     if set(plan.workloads) & set(CLUSTER_WORKLOADS):
-        cluster = take_turns(run_cluster_trial, plan, args.servers, args.repeat)
+        trials["cluster"] = cluster = take_turns(run_cluster_trial, plan, servers, args.repeat)
         print("\nThree nodes, three replicas. CPU is summed over all of a side's processes.")
         cautions = [*report.cautions(cluster), *report.client_errors(cluster)]
-        print_table(report.table(cluster_figures(plan), cluster), cautions)
+        tables["cluster"] = show(outcomes(cluster_figures(plan), cluster), cautions)
     if set(plan.workloads) & set(LAKE_WORKLOADS):
-        lake = take_turns(run_lake_trial, plan, args.servers, args.repeat)
+        trials["lake"] = lake = take_turns(run_lake_trial, plan, servers, args.repeat)
         print("\nTiering to a lake, on every core. Fluss's CPU and memory include those of its Flink job.")
-        print_table(report.table(lake_figures(plan), lake), report.lake_cautions(lake))
+        tables["lake"] = show(outcomes(lake_figures(plan), lake), report.lake_cautions(lake))
     if set(plan.workloads) & set(SQL_WORKLOADS):
         with lineitem(plan) as data:
-            sides = [*(name for name in args.servers if name != FLUSS), DUCKDB]
-            sql = take_turns(partial(run_sql_trial, data), plan, sides, args.repeat)
+            sides = [*(name for name in servers if name != FLUSS), DUCKDB]
+            trials["sql"] = sql = take_turns(partial(run_sql_trial, data), plan, sides, args.repeat)
         print("\nSQL on every core, against DuckDB with the same rows in Parquet.")
-        print_table(report.table(sql_figures(plan), sql), [])
+        tables["sql"] = show(outcomes(sql_figures(plan), sql))
     if args.json:
-        parts = {"node": node, "cluster": cluster, "lake": lake, "sql": sql}
-        args.json.write_text(json.dumps(parts, default=asdict, indent=2) + "\n")
+        everything = {part: trials.get(part, {}) for part in PARTS} | {"tables": tables}
+        args.json.write_text(json.dumps(everything, default=asdict, indent=2) + "\n")
 
 
 def main() -> int:

@@ -1,24 +1,28 @@
 """The rows of the table: what each takes from a trial, and the target that it is held to."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 
+from bench.bare import DIRECT
 from bench.cluster_trial import FAILOVER, ClusterTrial, table_sizes
 from bench.failover import Failover
 from bench.lake_load import Backlog
 from bench.lake_trial import BACKLOG, FRESHNESS, TABLES, LakeTrial, backlog_rows
+from bench.peer_trial import PeerTrial
+from bench.servers import BARE, DUCKDB, DURABLE, FLUSS, KAFKA, VALKEY, WEIR
 from bench.sql_trial import HOT_PLACES, LOAD, QUERIES, QUERY, SqlTrial
 from bench.trial import TUNED, Plan, Trial
 
 MB = 1e6
 SHARE_OF_UPSERT_TARGET = 70
+MEDIAN_TARGETS = {"lookup-single": 2}
 FAILOVER_TARGET_S = 5
 SQL_TARGET = 0.5  # At most twice DuckDB's time.
 FRESHNESS_TARGETS_S = dict(zip(TABLES, (1.5, 3), strict=True))
 
-type AnyTrial = Trial | ClusterTrial
+type AnyTrial = Trial | ClusterTrial | PeerTrial
 
 
 @dataclass(frozen=True)
@@ -27,10 +31,12 @@ class Figure[T]:
     measure: str
     of: Callable[[T], float | list[float]]  # A list if a trial measures it several times.
     less_is_better: bool = False
-    ratio_target: float | None = None  # How many times better than Fluss Weir is to be.
+    ratio_target: float | None = None  # How many times better than the peer Weir is to be.
     value_target: float | None = None  # What Weir's own figure is to reach.
-    of_fluss: Callable[[T], float | list[float]] | None = None  # If it is not `of`.
+    of_peer: Callable[[T], float | list[float]] | None = None  # If it is not `of`.
     cap: float = math.inf  # A measurement that reaches this was given up.
+    side: str = WEIR
+    peer: str = FLUSS
 
 
 @dataclass(frozen=True)
@@ -41,16 +47,16 @@ class Throughput:
 
 
 THROUGHPUTS = {
-    "append": Throughput("Append, 1 MB batches", "MB", 2),
-    "append-small": Throughput("Append, 4 KB batches", "MB", 1.5),
-    "scan": Throughput("Full scan", "MB", 5),
-    "scan-columns": Throughput("Scan of 2 columns in 20", "million rows", 2),
-    "insert": Throughput("Insert", "rows", 3),
-    "update": Throughput("Update", "rows", 3),
-    "upsert": Throughput("Hot upsert", "rows", 3),
+    "append": Throughput("Append, 1 MB batches", "MB", 3),
+    "append-small": Throughput("Append, 4 KB batches", "MB", 2),
+    "scan": Throughput("Full scan", "MB", 8),
+    "scan-columns": Throughput("Scan of 2 columns in 20", "million rows", 5),
+    "insert": Throughput("Insert", "rows", 6),
+    "update": Throughput("Update", "rows", 8),
+    "upsert": Throughput("Hot upsert", "rows", 10),
     "upsert-partial": Throughput("Hot partial update", "rows"),
     "upsert-aggregate": Throughput("Hot aggregation", "rows"),
-    "lookup": Throughput("Lookup, 128 keys", "keys", 3),
+    "lookup": Throughput("Lookup, 128 keys", "keys", 10),
     "lookup-single": Throughput("Lookup, 1 key", "keys"),
 }
 REPLICATED_THROUGHPUTS = {
@@ -60,13 +66,38 @@ REPLICATED_THROUGHPUTS = {
 }
 
 
+@dataclass(frozen=True)
+class Rival:
+    """What a workload is held to besides Fluss, in work for each second of CPU."""
+
+    workload: str
+    about: str
+    peer: str
+    target: float
+    peer_workload: str = ""  # If it is another.
+    side: str = WEIR
+
+
+RIVALS = (
+    Rival("append", "Kafka", KAFKA, 1),
+    Rival("append", "a bare copy to the page cache", BARE, 0.8),
+    Rival("append", "a bare copy with O_DIRECT", BARE, 0.8, DIRECT),
+    Rival("append-small", "Kafka", KAFKA, 1),
+    Rival("scan", "Kafka", KAFKA, 1),
+    Rival("scan", "bare sendfile", BARE, 0.7),
+    Rival("scan-columns", "Weir's full scan", WEIR, 10, "scan"),
+    Rival("lookup", "Valkey's MGET", VALKEY, 0.5),
+    *(Rival(workload, "unsynced, when durable", WEIR, 0.7, side=DURABLE) for workload in ("append", "upsert")),
+)
+
+
 def figures(workloads: Sequence[str], tuned_wait_ms: int) -> Iterator[Figure[Trial]]:
     for workload, throughput in THROUGHPUTS.items():
         if workload in workloads:
             yield from _throughputs(workload, throughput)
             if workload.startswith("upsert-") and "upsert" in workloads:
                 yield from _shares_of_upsert(workload, throughput.subject)
-            yield from _latencies(workload, throughput.subject)
+            yield from _latencies(workload, throughput.subject, MEDIAN_TARGETS.get(workload))
     if "latency" in workloads:
         yield from _latencies("latency", "Append to reader, default wait")
         yield from _latencies(TUNED, f"Append to reader, {tuned_wait_ms} ms wait")
@@ -75,14 +106,21 @@ def figures(workloads: Sequence[str], tuned_wait_ms: int) -> Iterator[Figure[Tri
             "p99, ms",
             lambda trial: trial.measurements["latency"].p99_ms,
             less_is_better=True,
-            ratio_target=1,
-            of_fluss=lambda trial: min(trial.measurements[wait].p99_ms for wait in ("latency", TUNED)),
+            ratio_target=3,
+            of_peer=lambda trial: min(trial.measurements[wait].p99_ms for wait in ("latency", TUNED)),
         )
     yield Figure("Memory", "peak, MB", lambda trial: trial.peak_bytes / MB, less_is_better=True, ratio_target=1)
     yield Figure("Memory", "idle, MB", lambda trial: trial.idle_bytes / MB, less_is_better=True, ratio_target=3)
     yield Figure(
         "Start", "ms to ready", lambda trial: trial.seconds_to_ready * 1e3, less_is_better=True, ratio_target=10
     )
+
+
+def rival_figures(workloads: Sequence[str], sides: Collection[str]) -> Iterator[Figure[AnyTrial]]:
+    for rival in RIVALS:
+        needed = {rival.workload, rival.peer_workload} - {"", DIRECT}
+        if needed <= set(workloads) and rival.side in sides and rival.peer in sides:
+            yield _against(rival)
 
 
 def cluster_figures(plan: Plan) -> Iterator[Figure[ClusterTrial]]:
@@ -99,7 +137,7 @@ def cluster_figures(plan: Plan) -> Iterator[Figure[ClusterTrial]]:
             lambda trial: 100 * median(_outages(trial, large)) / max(_outages(trial, small)),
             less_is_better=True,
             value_target=100,
-            of_fluss=lambda _: [],
+            of_peer=lambda _: [],
         )
 
 
@@ -114,19 +152,31 @@ def lake_figures(plan: Plan) -> Iterator[Figure[LakeTrial]]:
 
 def sql_figures(plan: Plan) -> Iterator[Figure[SqlTrial]]:
     if LOAD in plan.workloads:
-        yield Figure("Load of a CSV", "s", lambda trial: trial.load_s, less_is_better=True, ratio_target=SQL_TARGET)
+        yield _against_duckdb("Load of a CSV", "s", lambda trial: trial.load_s)
     if QUERY in plan.workloads:
         yield from (_query(number, place) for number in QUERIES for place in (*HOT_PLACES, *plan.lake_formats))
 
 
-def _query(number: int, place: str) -> Figure[SqlTrial]:
+def _against(rival: Rival) -> Figure[AnyTrial]:
+    throughput = THROUGHPUTS[rival.workload]
     return Figure(
-        f"TPC-H Q{number}",
-        f"ms, {place if place in HOT_PLACES else f'in {place.title()}'}",
-        lambda trial: trial.query_s[place][number] * 1e3,
-        less_is_better=True,
-        ratio_target=SQL_TARGET,
+        throughput.subject,
+        f"{throughput.unit}/CPU s, against {rival.about}",
+        lambda trial: _cpu_rate(trial, rival.workload),
+        ratio_target=rival.target,
+        of_peer=lambda trial: _cpu_rate(trial, rival.peer_workload or rival.workload, throughput.unit),
+        side=rival.side,
+        peer=rival.peer,
     )
+
+
+def _against_duckdb(subject: str, measure: str, time: Callable[[SqlTrial], float]) -> Figure[SqlTrial]:
+    return Figure(subject, measure, time, less_is_better=True, ratio_target=SQL_TARGET, peer=DUCKDB)
+
+
+def _query(number: int, place: str) -> Figure[SqlTrial]:
+    measure = f"ms, {place if place in HOT_PLACES else f'in {place.title()}'}"
+    return _against_duckdb(f"TPC-H Q{number}", measure, lambda trial: trial.query_s[place][number] * 1e3)
 
 
 def _freshness(lake_format: str, tables: int) -> Iterator[Figure[LakeTrial]]:
@@ -182,18 +232,18 @@ def _failovers(keys: int, cap_s: float) -> Iterator[Figure[ClusterTrial]]:
     )
 
 
-def _work(trial: AnyTrial, workload: str) -> float:
+def _work(trial: AnyTrial, workload: str, unit: str = "") -> float:
     measurement = trial.measurements[workload]
     in_unit = {"MB": measurement.bytes / MB, "million rows": measurement.rows / 1e6}
-    return in_unit.get((THROUGHPUTS | REPLICATED_THROUGHPUTS)[workload].unit, measurement.rows)
+    return in_unit.get(unit or (THROUGHPUTS | REPLICATED_THROUGHPUTS)[workload].unit, measurement.rows)
 
 
 def _rate(trial: AnyTrial, workload: str) -> float:
     return _work(trial, workload) / trial.measurements[workload].seconds
 
 
-def _cpu_rate(trial: AnyTrial, workload: str) -> float:
-    return _work(trial, workload) / trial.measurements[workload].server_cpu_seconds
+def _cpu_rate(trial: AnyTrial, workload: str, unit: str = "") -> float:
+    return _work(trial, workload, unit) / trial.measurements[workload].server_cpu_seconds
 
 
 def _throughputs(workload: str, throughput: Throughput) -> Iterator[Figure[AnyTrial]]:
@@ -215,6 +265,9 @@ def _shares_of_upsert(workload: str, subject: str) -> Iterator[Figure[Trial]]:
     yield share("rows/s", _rate)
 
 
-def _latencies(workload: str, subject: str) -> Iterator[Figure[Trial]]:
-    yield Figure(subject, "p50, ms", lambda trial: trial.measurements[workload].p50_ms, less_is_better=True)
+def _latencies(workload: str, subject: str, median_target: float | None = None) -> Iterator[Figure[Trial]]:
+    def p50(trial: Trial) -> float:
+        return trial.measurements[workload].p50_ms
+
+    yield Figure(subject, "p50, ms", p50, less_is_better=True, ratio_target=median_target)
     yield Figure(subject, "p99, ms", lambda trial: trial.measurements[workload].p99_ms, less_is_better=True)

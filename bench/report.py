@@ -1,29 +1,29 @@
 """The comparison as a Markdown table that also reads well in a terminal."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from statistics import median
 
 from bench.cluster_trial import ClusterTrial
-from bench.figures import AnyTrial, Figure
+from bench.figures import AnyTrial
 from bench.lake_trial import LakeTrial
-from bench.servers import DUCKDB, DURABLE, FLUSS, WEIR
+from bench.outcomes import Outcome, Trials
+from bench.servers import DUCKDB, FLUSS
 
-type Trials[T] = Mapping[str, Sequence[T]]
-
-HEADINGS = ("Workload", "Measure", "Weir", "Fluss", "Ratio", "Target", "Weir, durable", "Ratio")
+PEER_HEADINGS = {FLUSS: "Fluss", DUCKDB: "DuckDB"}
 LEFT_ALIGNED = ("Workload", "Measure", "Target")
 # More JIT time than this share of a server's own says that its warm-up was too short.
 COLD_JIT_SHARE = 0.25
 
 
-def table[T](figures: Iterable[Figure[T]], trials: Trials[T]) -> str:
+def table(outcomes: Sequence[Outcome]) -> str:
     rows: list[list[str]] = []
     subject = None
-    for figure in figures:
-        rows.append(["" if figure.subject == subject else figure.subject, figure.measure, *_cells(figure, trials)])
-        subject = figure.subject
-    headings = ["DuckDB" if heading == "Fluss" and DUCKDB in trials else heading for heading in HEADINGS]
+    for outcome in outcomes:
+        rows.append(["" if outcome.subject == subject else outcome.subject, outcome.measure, *_cells(outcome)])
+        subject = outcome.subject
+    peer = PEER_HEADINGS.get(outcomes[0].peer, "Other")
+    headings = ("Workload", "Measure", "Weir", peer, "Ratio", "Target", "Weir, durable", "Ratio")
     columns = [(heading, cells) for heading, *cells in zip(headings, *rows, strict=True) if any(cells)]
     lines = zip(*(_align(heading, cells) for heading, cells in columns), strict=True)
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
@@ -63,33 +63,18 @@ def _still_compiling(server: str, work: str, share: float) -> str:
     return f"{server} was still compiling in {work}: {share:.0%} on top of the CPU time that is counted."
 
 
-def _cells[T](figure: Figure[T], trials: Trials[T]) -> list[str]:
-    weir, durable = (_values(figure.of, trials.get(server, ())) for server in (WEIR, DURABLE))
-    fluss = _values(figure.of_fluss or figure.of, trials.get(FLUSS, trials.get(DUCKDB, ())))
-    ratio, durable_ratio = _ratio(figure, weir, fluss), _ratio(figure, durable, fluss)
-    target = _verdict(figure, median(weir), ratio) if weir else ""
-    bound = ">" if fluss and median(fluss) >= figure.cap else ""
-    beside_fluss = [bound + _summary(fluss), _times(ratio, bound), target]
-    return [_summary(weir), *beside_fluss, _summary(durable), _times(durable_ratio, bound)]
+def _cells(outcome: Outcome) -> list[str]:
+    bound = ">" if outcome.peer_gave_up else ""
+    beside_peer = [bound + _summary(outcome.peer_values), _times(outcome.ratio, bound), _verdict(outcome)]
+    durable = [_summary(outcome.durable_values), _times(outcome.durable_ratio, bound)]
+    return [_summary(outcome.values), *beside_peer, *durable]
 
 
-def _values[T](of: Callable[[T], float | list[float]], trials: Sequence[T]) -> list[float]:
-    return [value for found in map(of, trials) for value in (found if isinstance(found, list) else [found])]
-
-
-def _ratio[T](figure: Figure[T], weir: Sequence[float], fluss: Sequence[float]) -> float | None:
-    if not weir or not fluss or figure.value_target:
-        return None
-    return median(fluss) / median(weir) if figure.less_is_better else median(weir) / median(fluss)
-
-
-def _verdict[T](figure: Figure[T], value: float, ratio: float | None) -> str:
-    if figure.value_target:
-        met = value <= figure.value_target if figure.less_is_better else value >= figure.value_target
-        return f"{figure.value_target:g} {'met' if met else 'MISSED'}"
-    if figure.ratio_target and ratio:
-        return f"{figure.ratio_target:g}x {'met' if ratio >= figure.ratio_target else 'MISSED'}"
-    return ""
+def _verdict(outcome: Outcome) -> str:
+    if outcome.met is None:
+        return ""
+    target = f"{outcome.value_target:g}" if outcome.value_target else f"{outcome.ratio_target:g}x"
+    return f"{target} {'met' if outcome.met else 'MISSED'}"
 
 
 def _times(ratio: float | None, bound: str) -> str:

@@ -17,6 +17,7 @@ from tools.weir_server import WeirServer
 WEIR, DURABLE, FLUSS = "weir", "weir-durable", "fluss"
 SERVERS = (WEIR, DURABLE, FLUSS)
 DUCKDB = "duckdb"  # Takes Fluss's place for SQL.
+KAFKA, VALKEY, BARE = "kafka", "valkey", "bare"
 REPLICAS = 3
 
 # A compiler thread that ended would take its name with it, and its time would be charged to Fluss.
@@ -65,7 +66,7 @@ class LakeServer(Server):
 @contextmanager
 def running(name: str, options: ServerOptions, cores: Iterable[int]) -> Iterator[OneNode]:
     """A new server with no data, whose files are removed afterwards."""
-    with _new_folder(name, options) as folder, pinned(cores):
+    with new_folder(name, options) as folder, pinned(cores):
         if name == FLUSS:
             os.environ["JAVA_TOOL_OPTIONS"] = KEEP_COMPILER_THREADS
             with FlussPeer(folder, heap=options.fluss_heap) as fluss:
@@ -79,7 +80,7 @@ def running(name: str, options: ServerOptions, cores: Iterable[int]) -> Iterator
 def running_cluster(name: str, options: ServerOptions, cores: Iterable[int]) -> Iterator[Nodes]:
     """A new cluster with no data, all of whose processes share `cores`. Its files are removed afterwards."""
     replicated = {"default.replication.factor": str(REPLICAS)}
-    with _new_folder(name, options) as folder, pinned(cores):
+    with new_folder(name, options) as folder, pinned(cores):
         if name == FLUSS:
             os.environ["JAVA_TOOL_OPTIONS"] = KEEP_COMPILER_THREADS
             settings = replicated | PROMPT_FOLLOWERS
@@ -100,7 +101,7 @@ def running_with_lake(
     name: str, lake_format: str, options: ServerOptions, cores: Iterable[int]
 ) -> Iterator[LakeServer]:
     """A new server with no data, and for Fluss its tiering job. Their files are removed afterwards."""
-    with _new_folder(name, options) as folder, pinned(cores):
+    with new_folder(name, options) as folder, pinned(cores):
         warehouse = folder.resolve() / "warehouse"
         lake = lake_settings(lake_format, warehouse)
         if name == FLUSS:
@@ -117,7 +118,7 @@ def running_with_lake(
 
 
 @contextmanager
-def _new_folder(name: str, options: ServerOptions) -> Iterator[Path]:
+def new_folder(name: str, options: ServerOptions) -> Iterator[Path]:
     options.folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=f"{name}-", dir=options.folder) as folder:
         yield Path(folder)

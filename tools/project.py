@@ -26,6 +26,12 @@ def cache_lock(name: str) -> Iterator[None]:
         yield
 
 
+def conda_programs(folder: str) -> Path:
+    """The bin/ of the programs that `folder`/environment.yml lists, which are installed on first use."""
+    script = 'set -euo pipefail; root=$1; source "$root/tools/toolchain.sh"; find_programs "$2"'
+    return Path(subprocess.check_output(["bash", "-c", script, "bash", ROOT, folder], text=True).strip()) / "bin"
+
+
 def build_folder(preset: str) -> Path:
     return ROOT / "build" / preset
 

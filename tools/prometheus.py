@@ -1,6 +1,5 @@
 """Runs Prometheus on loopback as a child process, and asks it things."""
 
-import functools
 import json
 import subprocess
 import time
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from tools.ports import free_port
-from tools.project import ROOT
+from tools.project import conda_programs
 
 START_TIMEOUT_S = 120
 ASK_TIMEOUT_S = 30
@@ -21,13 +20,6 @@ _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 class PrometheusError(Exception):
     """It did not come to serve, or refused a query."""
-
-
-@functools.cache
-def _program() -> Path:
-    script = 'set -euo pipefail; root=$1; source "$root/tools/toolchain.sh"; find_test_programs monitoring'
-    found = subprocess.run(["bash", "-c", script, "bash", ROOT], check=True, stdout=subprocess.PIPE, text=True)
-    return Path(found.stdout.strip()) / "bin" / "prometheus"
 
 
 class Prometheus:
@@ -55,10 +47,11 @@ class Prometheus:
         return [(one["metric"], float(one["value"][1])) for one in self.get("query", query=expression)["result"]]
 
     def __enter__(self) -> Self:
+        program = conda_programs("tests/monitoring") / "prometheus"
         flags = [f"--config.file={self._config}", f"--web.listen-address={self.address}"]
         log_path = self.folder / "prometheus.log"
         with open(log_path, "wb") as log:
-            self._process = subprocess.Popen([_program(), *flags], cwd=self.folder, stdout=log, stderr=log)
+            self._process = subprocess.Popen([program, *flags], cwd=self.folder, stdout=log, stderr=log)
         deadline = time.monotonic() + START_TIMEOUT_S
         while self._process.poll() is None and time.monotonic() < deadline:
             try:

@@ -89,17 +89,17 @@ find_stores() {
   echo "$folder"
 }
 
-install_test_programs() {
+install_programs() {
   local installer
   installer=$(find_installer) || exit 1
   echo "dev: installing the programs of ${programs#"$root/"} into $1" >&2
   "$installer" env create --yes --quiet --prefix "$1" --file "$programs" >&2
 }
 
-# find_test_programs SUITE: prints the folder whose bin/ has the programs of tests/SUITE/environment.yml.
-find_test_programs() {
-  local programs=$root/tests/$1/environment.yml folder
-  folder=$WEIR_CACHE/$1-$(digest "$programs")
-  install_once "$folder" install_test_programs
+# find_programs FOLDER: prints the folder whose bin/ has the programs of FOLDER/environment.yml.
+find_programs() {
+  local programs=$root/$1/environment.yml folder
+  folder=$WEIR_CACHE/${1##*/}-$(digest "$programs")
+  install_once "$folder" install_programs
   echo "$folder"
 }

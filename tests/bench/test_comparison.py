@@ -1,27 +1,34 @@
 """`./dev bench`: a tiny run of each part, and its tables from made-up measurements."""
 
 import json
+import re
 import subprocess
 import sys
+from itertools import product
 from types import SimpleNamespace
+from xml.etree import ElementTree
 
 import pytest
 
 from bench import report
+from bench.chart import MET, MISSED, chart
 from bench.cluster_trial import REPLICATED_WORKLOADS, ClusterTrial
 from bench.failover import Failover
-from bench.figures import cluster_figures, figures, lake_figures
+from bench.figures import cluster_figures, figures, lake_figures, rival_figures
 from bench.generator import Measurement
 from bench.lake_load import Backlog, Freshness
 from bench.lake_trial import LAKE_WORKLOADS, LakeTrial
+from bench.outcomes import outcomes
 from bench.trial import TUNED, WORKLOADS, Trial
 from tools.project import ROOT
+
+HEADING = re.compile(r"\| (Workload|-+) ")
 
 
 def cells(table):
     """By workload and measure, the rest of the row."""
     rows, subject = {}, None
-    for line in [line for line in table.splitlines() if line.startswith("|")][2:]:
+    for line in [line for line in table.splitlines() if line.startswith("|") and not HEADING.match(line)]:
         named, measure, *rest = (cell.strip() for cell in line.split("|")[1:-1])
         subject = named or subject
         rows[subject, measure] = rest
@@ -38,7 +45,7 @@ def trial(peak_mb=100, **workloads):
 
 def table_of(**trials):
     workloads = list(trials["weir"][0].measurements)
-    return cells(report.table(figures(workloads, 1), trials))
+    return cells(report.table(outcomes(figures(workloads, 1), trials)))
 
 
 def failovers(small, large):
@@ -49,7 +56,7 @@ def failovers(small, large):
 
 def failover_table_of(**trials):
     plan = SimpleNamespace(workloads=["failover"], scale=1, failover_cap_s=150)
-    return cells(report.table(cluster_figures(plan), trials))
+    return cells(report.table(outcomes(cluster_figures(plan), trials)))
 
 
 def run_bench(folder, *arguments):
@@ -78,6 +85,24 @@ def test_both_servers_get_the_same_work_and_their_files_are_removed(tmp_path):
     assert {name: weir[name]["rows"] for name in weir} == {name: fluss[name]["rows"] for name in fluss}
     assert sum(measurement["jit_cpu_seconds"] for measurement in fluss.values()) > 0
     assert sum(measurement["jit_cpu_seconds"] for measurement in weir.values()) == 0
+
+
+def test_kafka_valkey_and_the_bare_copies_get_weirs_work_and_the_ratios_come_as_json(tmp_path):
+    workloads = ["append", "append-small", "scan", "lookup"]
+    options = ["--quick", "--scale=0.004", "--warm-up=0.001", "--servers=weir,kafka,valkey,bare"]
+    done = run_bench(tmp_path, *workloads, *options)
+    assert done.returncode == 0, done.stderr
+    assert not list((tmp_path / "data").iterdir())
+
+    written = json.loads((tmp_path / "all.json").read_text())
+    weir, kafka, valkey, bare = (runs[0]["measurements"] for runs in written["node"].values())
+    for peer, workload in [(kafka, "append-small"), *product([kafka, bare], ["append", "scan"])]:
+        assert peer[workload]["bytes"] == pytest.approx(weir[workload]["bytes"], rel=0.1)
+    assert valkey["lookup"]["rows"] == weir["lookup"]["rows"]
+    rows = cells(done.stdout)
+    assert len(written["tables"]["others"]) == 7
+    for one in written["tables"]["others"]:
+        assert float(rows[one["subject"], one["measure"]][2][:-1]) == pytest.approx(one["ratio"], rel=0.01)
 
 
 def test_weir_runs_the_replicated_workloads_and_serves_again_after_a_kill(tmp_path):
@@ -134,7 +159,8 @@ def test_tiering_is_held_to_its_own_delays_and_to_a_share_of_flusss_cost():
         return [LakeTrial({"iceberg": backlog}, {"iceberg": dict.fromkeys((1, 50), Freshness(1, 1, p99_s))})]
 
     plan = SimpleNamespace(workloads=LAKE_WORKLOADS, scale=1, lake_formats=["iceberg"])
-    rows = cells(report.table(lake_figures(plan), {"weir": tiering(10, 300, 2), "fluss": tiering(35, 1050, 6)}))
+    trials = {"weir": tiering(10, 300, 2), "fluss": tiering(35, 1050, 6)}
+    rows = cells(report.table(outcomes(lake_figures(plan), trials)))
     assert rows["Commit to Iceberg, 1 table", "p99, s"] == ["2.00", "6.00", "", "1.5 MISSED"]
     assert rows["Commit to Iceberg, 50 tables", "p99, s"] == ["2.00", "6.00", "", "3 met"]
     assert rows["10,000,000 rows to Iceberg", "CPU s"][2:] == ["3.50x", "3x met"]
@@ -158,23 +184,40 @@ def test_a_failover_that_was_given_up_is_shown_as_a_bound():
 
 
 def test_a_ratio_is_of_medians_and_above_one_when_weir_is_better():
-    weir = [trial(50, insert={"server_cpu_seconds": cpu}, update={}) for cpu in (0.5, 0.25, 0.2)]
+    weir = [trial(50, insert={"server_cpu_seconds": cpu}, update={}) for cpu in (0.25, 0.125, 0.1)]
     rows = table_of(weir=weir, fluss=[trial(200, insert={}, update={"server_cpu_seconds": 2.9})])
-    assert rows["Insert", "rows/CPU s"] == ["24,000 ±50%", "6,000", "4.00x", "3x met"]
-    assert rows["Update", "rows/CPU s"][2:] == ["2.90x", "3x MISSED"]
+    assert rows["Insert", "rows/CPU s"] == ["48,000 ±50%", "6,000", "8.00x", "6x met"]
+    assert rows["Update", "rows/CPU s"][2:] == ["2.90x", "8x MISSED"]
     assert rows["Memory", "peak, MB"][2:] == ["4.00x", "1x met"]
 
 
 def test_latency_at_the_default_wait_is_held_to_the_best_that_fluss_does():
     weir = trial(latency={"p99_ms": 2}, latency_tuned={"p99_ms": 0.5})
     rows = table_of(weir=[weir], fluss=[trial(latency={"p99_ms": 500}, latency_tuned={"p99_ms": 1.6})])
-    assert rows["Default wait against Fluss's best", "p99, ms"] == ["2.00", "1.60", "0.800x", "1x MISSED"]
+    assert rows["Default wait against Fluss's best", "p99, ms"] == ["2.00", "1.60", "0.800x", "3x MISSED"]
 
 
 def test_merges_are_held_to_a_share_of_plain_upserts_even_without_fluss():
     rows = table_of(weir=[trial(upsert={}, upsert_partial={"seconds": 1.25}, upsert_aggregate={"seconds": 2})])
     assert rows["Hot partial update", "% of upsert's rows/s"] == ["80.0", "70 met"]
     assert rows["Hot aggregation", "% of upsert's rows/s"] == ["50.0", "70 MISSED"]
+
+
+def test_weir_is_held_to_its_own_full_scan_and_to_its_unsynced_self():
+    unsynced = trial(scan={"rows": 10**6}, scan_columns={"rows": 12 * 10**6}, upsert={})
+    trials = {"weir": [unsynced], "weir-durable": [trial(upsert={"server_cpu_seconds": 2})]}
+    rows = cells(report.table(outcomes(rival_figures(["scan", "scan-columns", "upsert"], trials), trials)))
+    assert list(rows.values()) == [["12.0", "1.00", "12.0x", "10x met"], ["3,000", "6,000", "0.500x", "0.7x MISSED"]]
+
+
+def test_the_chart_draws_a_loss_to_the_left_and_marks_what_falls_short():
+    weir = trial(insert={"server_cpu_seconds": 0.125}, update={"server_cpu_seconds": 2})
+    trials = {"weir": [weir], "fluss": [trial(insert={}, update={})]}
+    drawn = ElementTree.fromstring(chart(outcomes(figures(["insert", "update"], 1), trials)))
+    insert, update, *_ = (one for one in drawn if one.get("stroke-width") == "14")
+    assert (insert.get("stroke"), update.get("stroke")) == (MET, MISSED)
+    (start, _, gain), (_, _, loss) = (map(float, re.findall(r"[\d.]+", bar.get("d"))) for bar in (insert, update))
+    assert gain - start == pytest.approx(3 * (start - loss), abs=0.5) and gain > start
 
 
 def test_a_cold_or_restless_server_is_pointed_out():

@@ -9,7 +9,7 @@ import pytest
 
 from tests.package.machine import new_machine
 from tools.package import make_packages
-from tools.project import ROOT
+from tools.project import conda_programs
 
 
 @pytest.fixture(scope="session")
@@ -47,9 +47,7 @@ def prefix(packages, open_folder):
 @pytest.fixture(scope="session")
 def checkers():
     """The folder of the programs of environment.yml."""
-    script = 'set -euo pipefail; root=$1; source "$root/tools/toolchain.sh"; find_test_programs package'
-    found = subprocess.run(["bash", "-c", script, "bash", ROOT], check=True, stdout=subprocess.PIPE, text=True)
-    return Path(found.stdout.strip()) / "bin"
+    return conda_programs("tests/package")
 
 
 @pytest.fixture
