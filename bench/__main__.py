@@ -5,7 +5,7 @@ import json
 import shutil
 import signal
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -14,12 +14,16 @@ from typing import Any
 from bench import kafka, machine, report
 from bench.chart import chart
 from bench.cluster_trial import CLUSTER_WORKLOADS, run_cluster_trial
+from bench.condition_figures import condition_figures, growth_figures, soak_figures
+from bench.conditions import CONDITIONS, run_conditions
 from bench.figures import cluster_figures, figures, lake_figures, rival_figures, sql_figures
 from bench.generator import BenchError
+from bench.growth import GROWTHS, run_growth
 from bench.lake_trial import LAKE_WORKLOADS, run_lake_trial
 from bench.outcomes import Outcome, outcomes
 from bench.peer_trial import PEERS, run_peer_trial
-from bench.servers import DUCKDB, FLUSS, SERVERS, ServerOptions
+from bench.servers import DUCKDB, DURABLE, FLUSS, SERVERS, WEIR, ServerOptions
+from bench.soak import SOAK, run_soak
 from bench.sql_trial import SQL_WORKLOADS, lineitem, run_sql_trial
 from bench.trial import WORKLOADS, Plan, run_trial
 from tools import fluss_peer
@@ -28,8 +32,16 @@ from tools.flink import LAKE_FORMATS
 from tools.project import ROOT
 from tools.weir_server import ServerError
 
-PARTS = {"node": WORKLOADS, "cluster": CLUSTER_WORKLOADS, "lake": LAKE_WORKLOADS, "sql": SQL_WORKLOADS}
-CHOICES = [name for part, workloads in PARTS.items() for name in (part, *workloads)]
+PARTS: dict[str, Sequence[str]] = {
+    "node": WORKLOADS,
+    "conditions": tuple(CONDITIONS),
+    "growth": tuple(GROWTHS),
+    "cluster": CLUSTER_WORKLOADS,
+    "lake": LAKE_WORKLOADS,
+    "sql": SQL_WORKLOADS,
+    SOAK: (SOAK,),
+}
+CHOICES = list(dict.fromkeys(name for part, workloads in PARTS.items() for name in (part, *workloads)))
 SIDES = (*SERVERS, *PEERS)
 QUICK_WORKLOADS = [name for name in WORKLOADS if not name.startswith("upsert-")]
 QUICK = {"workloads": QUICK_WORKLOADS, "scale": 0.25, "warm_up": 0.25}
@@ -76,6 +88,8 @@ def find_problem(args: argparse.Namespace) -> str | None:
             return f"there is no {kind} {unknown[0]!r}: choose from {', '.join(known)}"
     if not set(SERVERS) & set(args.servers):
         return f"--servers needs one of {', '.join(SERVERS)}"
+    if {SOAK, *GROWTHS} & set(args.workloads) and not {WEIR, DURABLE} & set(args.servers):
+        return f"growth and the soak need {WEIR} or {DURABLE} in --servers"
     if min(args.scale, args.repeat, args.server_cores) <= 0 or min(args.warm_up, args.tuned_wait) < 0:
         return "--scale, --repeat and --server-cores must be above 0, and --warm-up and --tuned-wait at least 0"
     if min(args.kills, args.failover_cap) <= 0:
@@ -131,6 +145,7 @@ def run_one_node(name: str, plan: Plan) -> Any:
 def compare(plan: Plan, args: argparse.Namespace) -> None:
     """Prints each table as soon as it is measured, so that a later failure does not lose it."""
     servers = [name for name in args.servers if name in SERVERS]
+    weirs = [name for name in servers if name != FLUSS]
     peers = [name for name in args.servers if name in PEERS and set(PEERS[name].workloads) & set(plan.workloads)]
     tables: dict[str, list[Outcome]] = {}
     trials: dict[str, object] = {}
@@ -143,6 +158,14 @@ def compare(plan: Plan, args: argparse.Namespace) -> None:
             tables["others"] = show(rivals)
         if args.chart:
             args.chart.write_text(chart(tables["node"]))
+    if set(plan.workloads) & set(CONDITIONS):
+        trials["conditions"] = conditions = take_turns(run_conditions, plan, servers, args.repeat)
+        print("\nOne node, under other conditions.")
+        tables["conditions"] = show(outcomes(condition_figures(plan), conditions))
+    if set(plan.workloads) & set(GROWTHS):
+        trials["growth"] = growth = take_turns(run_growth, plan, weirs, args.repeat)
+        print("\nHow many times the cost grows when the job is ten times as large.")
+        tables["growth"] = show(outcomes(growth_figures(plan), growth))
     if set(plan.workloads) & set(CLUSTER_WORKLOADS):
         trials["cluster"] = cluster = take_turns(run_cluster_trial, plan, servers, args.repeat)
         print("\nThree nodes, three replicas. CPU is summed over all of a side's processes.")
@@ -154,10 +177,13 @@ def compare(plan: Plan, args: argparse.Namespace) -> None:
         tables["lake"] = show(outcomes(lake_figures(plan), lake), report.lake_cautions(lake))
     if set(plan.workloads) & set(SQL_WORKLOADS):
         with lineitem(plan) as data:
-            sides = [*(name for name in servers if name != FLUSS), DUCKDB]
-            trials["sql"] = sql = take_turns(partial(run_sql_trial, data), plan, sides, args.repeat)
+            trials["sql"] = sql = take_turns(partial(run_sql_trial, data), plan, [*weirs, DUCKDB], args.repeat)
         print("\nSQL on every core, against DuckDB with the same rows in Parquet.")
         tables["sql"] = show(outcomes(sql_figures(plan), sql))
+    if SOAK in plan.workloads:
+        trials[SOAK] = soak = take_turns(run_soak, plan, weirs, args.repeat)
+        print("\nA mixed load on every core: the medians of each third of its time.")
+        tables[SOAK] = show(outcomes(soak_figures(), soak))
     if args.json:
         everything = {part: trials.get(part, {}) for part in PARTS} | {"tables": tables}
         args.json.write_text(json.dumps(everything, default=asdict, indent=2) + "\n")

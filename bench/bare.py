@@ -32,9 +32,9 @@ def run(plan: Plan, folder: Path) -> Iterator[Measurement]:
             _append(link, WRITE, batches)
             os.truncate(folder / CACHED_FILE, 0)
         for workload, action, name in (("append", WRITE, CACHED_FILE), (DIRECT, WRITE_DIRECT, DIRECT_FILE)):
-            yield measure(workload, pid, partial(_append, link, action, batches))
+            yield measure(workload, [pid], partial(_append, link, action, batches))
             _check_file(folder / name, batches)
-        yield measure("scan", pid, partial(_scan, link, batches))
+        yield measure("scan", [pid], partial(_scan, link, batches))
 
 
 def _append(link: Link, action: bytes, batches: Sequence[bytes]) -> Work:

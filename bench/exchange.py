@@ -78,14 +78,14 @@ class Link:
         return latencies_s
 
 
-def measure(workload: str, pid: int, run: Callable[[], Work]) -> Measurement:
+def measure(workload: str, pids: Sequence[int], run: Callable[[], Work]) -> Measurement:
     """The server's CPU is counted from when it is quiet until it is quiet again."""
-    was_quiet = _wait_for_quiet(pid)
-    (cpu, jit), own_cpu, started = cpu_seconds([pid]), time.process_time(), time.monotonic()
+    was_quiet = _wait_for_quiet(pids)
+    (cpu, jit), own_cpu, started = cpu_seconds(pids), time.process_time(), time.monotonic()
     work = run()
     seconds, own_cpu = time.monotonic() - started, time.process_time() - own_cpu
-    is_quiet = _wait_for_quiet(pid)
-    cpu_after, jit_after = cpu_seconds([pid])
+    is_quiet = _wait_for_quiet(pids)
+    cpu_after, jit_after = cpu_seconds(pids)
     percentiles = quantiles(work.latencies_s * 2, n=100, method="inclusive")  # It takes no list of one.
     return Measurement(
         workload=workload,
@@ -110,11 +110,11 @@ def check(what: str, found: object, expected: object) -> None:
         raise BenchError(f"{what} is {found!r:.100} and should be {expected!r:.100}")
 
 
-def _wait_for_quiet(pid: int) -> bool:
+def _wait_for_quiet(pids: Sequence[int]) -> bool:
     deadline = time.monotonic() + LONGEST_WAIT_FOR_QUIET_S
     while time.monotonic() < deadline:
-        before = sum(cpu_seconds([pid]))
+        before = sum(cpu_seconds(pids))
         time.sleep(QUIET_SPELL_S)
-        if sum(cpu_seconds([pid])) - before < QUIET_SPELL_S * QUIET_SHARE:
+        if sum(cpu_seconds(pids)) - before < QUIET_SPELL_S * QUIET_SHARE * len(pids):
             return True
     return False

@@ -1,26 +1,16 @@
 """Kills the leader of a primary-key table, and times how long the official Java client goes unserved."""
 
-import os
 import random
-import subprocess
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from pathlib import Path
-from queue import Empty, SimpleQueue
 
 from bench.generator import BenchError
+from bench.java_client import JavaClient
 from bench.servers import REPLICAS, Nodes
-from tools import fluss_peer, maven
 from tools.wire import Api, ApiError, Connection
 
-ARTIFACTS = (
-    f"org.apache.fluss:fluss-client:{fluss_peer.VERSION}",
-    "org.slf4j:slf4j-api:1.7.36",
-    "org.slf4j:slf4j-nop:1.7.36",
-)
 DATABASE, TABLE = "fluss", "failover"
 STEP_TIMEOUT_S = 120
 SLOWEST_LOAD_KEYS_A_SECOND = 10_000
@@ -40,59 +30,9 @@ class Failover:
     wrong_rows: list[str]
 
 
-class Client:
-    """FailoverClient.java, which says what its commands and answers are."""
-
-    def __init__(self, bootstrap: list[str], keys: int) -> None:
-        classpath = os.pathsep.join(str(maven.jar(artifact)) for artifact in ARTIFACTS)
-        jvm = ["-Xmx2g", "-XX:+UseParallelGC", "--add-opens=java.base/java.nio=ALL-UNNAMED", "-cp", classpath]
-        program = [str(Path(__file__).with_name("FailoverClient.java")), ",".join(bootstrap), DATABASE, TABLE]
-        environment = {name: value for name, value in os.environ.items() if name != "JAVA_TOOL_OPTIONS"}
-        self._process = subprocess.Popen(
-            ["java", *jvm, *program, str(keys)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-            env=environment,
-        )
-        self._answers: SimpleQueue[tuple[str, float] | None] = SimpleQueue()
-        self._reader = threading.Thread(target=self._read)
-        self._reader.start()
-
-    def tell(self, command: str) -> None:
-        print(command, file=self._process.stdin, flush=True)
-
-    def answer(self, timeout_s: float) -> tuple[str, float] | None:
-        """The next line, and when it came; or None if none does in time."""
-        try:
-            answer = self._answers.get(timeout=timeout_s)
-        except Empty:
-            return None
-        if answer is None:
-            raise BenchError(f"the Java client ended with status {self._process.wait()}, for the reason above")
-        return answer
-
-    def expect(self, line: str, timeout_s: float) -> None:
-        answer = self.answer(timeout_s)
-        if not answer:
-            raise BenchError(f"the Java client did not say {line!r} within {timeout_s:.0f} s")
-        if answer[0] != line:
-            raise BenchError(f"the Java client said {answer[0]!r} in place of {line!r}")
-
-    def close(self) -> None:
-        with self._process:
-            self._process.kill()
-            self._reader.join()
-
-    def _read(self) -> None:
-        for line in self._process.stdout or ():
-            self._answers.put((line.strip(), time.monotonic()))
-        self._answers.put(None)
-
-
 def time_failovers(nodes: Nodes, keys: int, kills: int, cap_s: float) -> Iterator[Failover]:
     """Loads a table, and kills its leader `kills` times; only once if `nodes` cannot be restored."""
-    with closing(Client(nodes.bootstrap, keys)) as client:
+    with closing(JavaClient("FailoverClient.java", ",".join(nodes.bootstrap), DATABASE, TABLE, str(keys))) as client:
         client.expect("loaded", STEP_TIMEOUT_S + keys / SLOWEST_LOAD_KEYS_A_SECOND)
         yield _kill_leader(nodes, client, cap_s)
         if nodes.restore:
@@ -113,7 +53,7 @@ def leader_of_table(nodes: Nodes) -> int | None:
     return None
 
 
-def _kill_leader(nodes: Nodes, client: Client, cap_s: float) -> Failover:
+def _kill_leader(nodes: Nodes, client: JavaClient, cap_s: float) -> Failover:
     time.sleep(random.uniform(0, KILL_WITHIN_S))
     client.tell("prepare")
     client.expect("prepared", STEP_TIMEOUT_S)

@@ -1,16 +1,17 @@
 """The rows of the table: what each takes from a trial, and the target that it is held to."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
+from typing import Protocol
 
 from bench.bare import DIRECT
 from bench.cluster_trial import FAILOVER, ClusterTrial, table_sizes
 from bench.failover import Failover
+from bench.generator import Measurement
 from bench.lake_load import Backlog
 from bench.lake_trial import BACKLOG, FRESHNESS, TABLES, LakeTrial, backlog_rows
-from bench.peer_trial import PeerTrial
 from bench.servers import BARE, DUCKDB, DURABLE, FLUSS, KAFKA, VALKEY, WEIR
 from bench.sql_trial import HOT_PLACES, LOAD, QUERIES, QUERY, SqlTrial
 from bench.trial import TUNED, Plan, Trial
@@ -22,7 +23,10 @@ FAILOVER_TARGET_S = 5
 SQL_TARGET = 0.5  # At most twice DuckDB's time.
 FRESHNESS_TARGETS_S = dict(zip(TABLES, (1.5, 3), strict=True))
 
-type AnyTrial = Trial | ClusterTrial | PeerTrial
+
+class AnyTrial(Protocol):
+    @property
+    def measurements(self) -> Mapping[str, Measurement]: ...
 
 
 @dataclass(frozen=True)
@@ -162,9 +166,9 @@ def _against(rival: Rival) -> Figure[AnyTrial]:
     return Figure(
         throughput.subject,
         f"{throughput.unit}/CPU s, against {rival.about}",
-        lambda trial: _cpu_rate(trial, rival.workload),
+        lambda trial: cpu_rate(trial, rival.workload),
         ratio_target=rival.target,
-        of_peer=lambda trial: _cpu_rate(trial, rival.peer_workload or rival.workload, throughput.unit),
+        of_peer=lambda trial: cpu_rate(trial, rival.peer_workload or rival.workload, throughput.unit),
         side=rival.side,
         peer=rival.peer,
     )
@@ -238,31 +242,31 @@ def _work(trial: AnyTrial, workload: str, unit: str = "") -> float:
     return in_unit.get(unit or (THROUGHPUTS | REPLICATED_THROUGHPUTS)[workload].unit, measurement.rows)
 
 
-def _rate(trial: AnyTrial, workload: str) -> float:
+def rate(trial: AnyTrial, workload: str) -> float:
     return _work(trial, workload) / trial.measurements[workload].seconds
 
 
-def _cpu_rate(trial: AnyTrial, workload: str, unit: str = "") -> float:
+def cpu_rate(trial: AnyTrial, workload: str, unit: str = "") -> float:
     return _work(trial, workload, unit) / trial.measurements[workload].server_cpu_seconds
 
 
 def _throughputs(workload: str, throughput: Throughput) -> Iterator[Figure[AnyTrial]]:
     subject, unit = throughput.subject, throughput.unit
-    yield Figure(subject, f"{unit}/CPU s", lambda trial: _cpu_rate(trial, workload), ratio_target=throughput.cpu_target)
-    yield Figure(subject, f"{unit}/s", lambda trial: _rate(trial, workload))
+    yield Figure(subject, f"{unit}/CPU s", lambda trial: cpu_rate(trial, workload), ratio_target=throughput.cpu_target)
+    yield Figure(subject, f"{unit}/s", lambda trial: rate(trial, workload))
 
 
 def _shares_of_upsert(workload: str, subject: str) -> Iterator[Figure[Trial]]:
-    def share(measure: str, rate: Callable[[Trial, str], float]) -> Figure[Trial]:
+    def share(measure: str, of: Callable[[Trial, str], float]) -> Figure[Trial]:
         return Figure(
             subject,
             f"% of upsert's {measure}",
-            lambda trial: 100 * rate(trial, workload) / rate(trial, "upsert"),
+            lambda trial: 100 * of(trial, workload) / of(trial, "upsert"),
             value_target=SHARE_OF_UPSERT_TARGET,
         )
 
-    yield share("rows/CPU s", _cpu_rate)
-    yield share("rows/s", _rate)
+    yield share("rows/CPU s", cpu_rate)
+    yield share("rows/s", rate)
 
 
 def _latencies(workload: str, subject: str, median_target: float | None = None) -> Iterator[Figure[Trial]]:

@@ -94,11 +94,11 @@ def run(plan: Plan, folder: Path) -> Iterator[Measurement]:
         if plan.warm_up:
             _warm_up(link, plan.warm_up)
         with closing(Topic(link, sizes.scaled(SMALL_BATCHES, plan.scale), SMALL_BATCH_BYTES)) as topic:
-            yield measure("append-small", pid, topic.append)
+            yield measure("append-small", [pid], topic.append)
         with closing(Topic(link, sizes.scaled(LARGE_BATCHES, plan.scale), LARGE_BATCH_BYTES)) as topic:
-            yield measure("append", pid, topic.append)
+            yield measure("append", [pid], topic.append)
             topic.scan(1)
-            yield measure("scan", pid, partial(topic.scan, sizes.SCAN_PASSES))
+            yield measure("scan", [pid], partial(topic.scan, sizes.SCAN_PASSES))
 
 
 def _warm_up(link: Link, scale: float) -> None:

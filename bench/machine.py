@@ -54,6 +54,10 @@ def memory_bytes(pids: Iterable[int], kind: Literal["VmRSS", "VmHWM"]) -> int:
     return sum(status[kind] for status in statuses) - sum(files) + max(files)
 
 
+def open_files(pid: int) -> int:
+    return len(os.listdir(f"/proc/{pid}/fd"))
+
+
 def reset_memory_peaks(pids: Iterable[int]) -> None:
     for pid in pids:
         Path(f"/proc/{pid}/clear_refs").write_text("5")

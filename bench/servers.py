@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Self
 
 from bench.machine import pinned
 from bench.tiering_job import TieringJob
@@ -31,6 +32,9 @@ class ServerOptions:
     folder: Path
     fluss_heap: str
     weir_settings: Mapping[str, str]
+
+    def with_defaults(self, weir_settings: Mapping[str, str]) -> Self:
+        return replace(self, weir_settings={**weir_settings, **self.weir_settings})
 
 
 @dataclass(frozen=True)
@@ -98,22 +102,23 @@ def running_cluster(name: str, options: ServerOptions, cores: Iterable[int]) -> 
 
 @contextmanager
 def running_with_lake(
-    name: str, lake_format: str, options: ServerOptions, cores: Iterable[int]
+    name: str, lake_format: str, options: ServerOptions, cores: Iterable[int], settings: Mapping[str, str] | None = None
 ) -> Iterator[LakeServer]:
     """A new server with no data, and for Fluss its tiering job. Their files are removed afterwards."""
     with new_folder(name, options) as folder, pinned(cores):
         warehouse = folder.resolve() / "warehouse"
         lake = lake_settings(lake_format, warehouse)
+        both = {**lake, **(settings or {})}
         if name == FLUSS:
             os.environ["JAVA_TOOL_OPTIONS"] = KEEP_COMPILER_THREADS
-            fluss = FlussPeer(folder, lake, heap=options.fluss_heap, plug_ins=lake_jars(lake_format)).start()
+            fluss = FlussPeer(folder, both, heap=options.fluss_heap, plug_ins=lake_jars(lake_format)).start()
             try:
                 with closing(TieringJob(fluss.address, lake, folder / "job", options.fluss_heap)) as job:
                     yield LakeServer(fluss.address, [*fluss.pids.values(), job.pid], lake_format, warehouse, job.check)
             finally:
                 fluss.kill()
         else:
-            with WeirServer(folder, _weir_settings(name, options) | lake) as weir:
+            with WeirServer(folder, _weir_settings(name, options) | both) as weir:
                 yield LakeServer(weir.address, [weir.pid], lake_format, warehouse, weir.check)
 
 

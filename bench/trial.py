@@ -31,6 +31,7 @@ class Group:
 
     workloads: Sequence[str]
     warm_ups: Sequence[WarmUp]
+    arguments: Sequence[str] = ()  # For the timed run alone.
 
 
 # The JIT fully compiles a method after some 15,000 calls, which large requests alone would never reach.
@@ -92,7 +93,7 @@ def run_groups(
         if workloads := [workload for workload in group.workloads if workload in wanted]:
             print(f"{name}: {', '.join(workloads)}", file=sys.stderr, flush=True)
             _warm_up(name, server, group, plan)
-            measurements |= _measure(name, server, workloads, plan)
+            measurements |= _measure(name, server, workloads, group, plan)
     return measurements
 
 
@@ -102,10 +103,10 @@ def _warm_up(name: str, server: Server, group: Group, plan: Plan) -> None:
         generate(server.address, [*warm_up.arguments, f"--scale={scale}"], plan.cores.generator)
 
 
-def _measure(name: str, server: Server, workloads: Sequence[str], plan: Plan) -> dict[str, Measurement]:
+def _measure(name: str, server: Server, workloads: Sequence[str], group: Group, plan: Plan) -> dict[str, Measurement]:
     plain = [workload.removeprefix(REPLICATED) for workload in workloads]
     arguments = ["latency", f"--fetch-wait={plan.tuned_wait_ms}"] if TUNED in workloads else plain
-    arguments += [f"--scale={plan.scale}", *(f"--server-pid={pid}" for pid in server.pids)]
+    arguments += [*group.arguments, f"--scale={plan.scale}", *(f"--server-pid={pid}" for pid in server.pids)]
     data = plan.profile_folder / f"{name}-{workloads[0]}.data" if plan.profile_folder and name != FLUSS else None
     with profiles.recording(server.pids, data, plan.cores.generator) if data else nullcontext():
         measured = dict(zip(workloads, generate(server.address, arguments, plan.cores.generator), strict=True))

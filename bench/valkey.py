@@ -32,7 +32,7 @@ def run(plan: Plan, folder: Path) -> Iterator[Measurement]:
     command = [str(conda_programs("bench") / "valkey-server"), *options]
     with pinned(plan.cores.server), serving(command, port, folder) as (link, pid), pinned(plan.cores.generator):
         _fill(link, keys)
-        yield measure("lookup", pid, partial(_look_up, link, requests, answers, len(wanted)))
+        yield measure("lookup", [pid], partial(_look_up, link, requests, answers, len(wanted)))
 
 
 def _fill(link: Link, keys: Sequence[bytes]) -> None:

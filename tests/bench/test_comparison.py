@@ -13,12 +13,15 @@ import pytest
 from bench import report
 from bench.chart import MET, MISSED, chart
 from bench.cluster_trial import REPLICATED_WORKLOADS, ClusterTrial
+from bench.condition_figures import soak_figures
+from bench.conditions import CONDITIONS
 from bench.failover import Failover
 from bench.figures import cluster_figures, figures, lake_figures, rival_figures
 from bench.generator import Measurement
 from bench.lake_load import Backlog, Freshness
 from bench.lake_trial import LAKE_WORKLOADS, LakeTrial
 from bench.outcomes import outcomes
+from bench.soak import Sample
 from bench.trial import TUNED, WORKLOADS, Trial
 from tools.project import ROOT
 
@@ -103,6 +106,38 @@ def test_kafka_valkey_and_the_bare_copies_get_weirs_work_and_the_ratios_come_as_
     assert len(written["tables"]["others"]) == 7
     for one in written["tables"]["others"]:
         assert float(rows[one["subject"], one["measure"]][2][:-1]) == pytest.approx(one["ratio"], rel=0.01)
+
+
+def test_weir_runs_under_each_condition(tmp_path):
+    rows, (weir,) = tiny_run(tmp_path, "conditions", "--servers=weir")
+    assert {key: tuple(one["measurements"]) for key, one in weir.items()} == {
+        key: tuple(condition.workloads) for key, condition in CONDITIONS.items()
+    }
+    assert weir["large-data"]["measurements"]["insert"]["rows"] * 200 == pytest.approx(0.004 * 10 * 2**27, rel=0.001)
+    assert {subject for subject, _ in rows} == {condition.about for condition in CONDITIONS.values()}
+
+
+@pytest.mark.long
+@pytest.mark.timeout(900)
+def test_both_servers_get_the_same_work_under_each_condition(tmp_path):
+    _, trials = tiny_run(tmp_path, "conditions", "--servers=weir,fluss")
+    weir, fluss = ([one["rows"] for it in trial.values() for one in it["measurements"].values()] for trial in trials)
+    assert weir == fluss
+
+
+@pytest.mark.long
+def test_a_job_grows_tenfold_and_a_soak_has_three_stages(tmp_path):
+    _, (growth,) = tiny_run(tmp_path, "growth", "--servers=weir")
+    assert [[one["measurements"]["insert"]["rows"] for one in pair] for pair in growth.values()] == [[1600, 16000]] * 3
+    rows, (stages,) = tiny_run(tmp_path, "soak", "--servers=weir")
+    assert len(stages) == 3 and all(stages) and len(rows) == 12
+
+
+def test_a_soak_that_keeps_growing_misses_its_target():
+    stages = [[Sample(megabytes * 10**6, 50, 2)] for megabytes in (100, 200, 300)]
+    rows = cells(report.table(outcomes(soak_figures(), {"weir": [stages]})))
+    assert rows["Memory, MB", "last, as % of second"] == ["150", "110 MISSED"]
+    assert rows["Open files", "last, as % of second"] == ["100", "110 met"]
 
 
 def test_weir_runs_the_replicated_workloads_and_serves_again_after_a_kill(tmp_path):

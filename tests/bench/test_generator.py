@@ -96,6 +96,18 @@ def test_a_workload_loads_the_table_that_it_needs(address, workload):
     assert done.stdout.count("results checked") == 1
 
 
+def test_many_connections_share_the_same_work(address):
+    workloads = ["append", "scan", "append-small", "update", "upsert", "lookup", "latency"]
+    one, many = (measure(address, *workloads, f"--connections={count}") for count in (1, 10))
+    assert [result["rows"] for result in one.values()] == [result["rows"] for result in many.values()]
+    assert many["upsert"]["requests"] == 3 * one["upsert"]["requests"]
+
+
+def test_the_tables_get_the_options(address):
+    packed, plain = (measure(address, "append", *more) for more in ([], ["--option=log.arrow.compression.type=NONE"]))
+    assert plain["append"]["rows"] < packed["append"]["rows"] / 2
+
+
 def test_only_the_named_processes_are_charged(start_weir):
     server = start_weir()
     assert "server_cpu_seconds" not in measure(server.address, "insert")["insert"]

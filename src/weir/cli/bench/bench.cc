@@ -5,6 +5,8 @@
 #include "weir/cli/bench/workloads.h"
 #include "weir/cli/commands.h"
 #include "weir/cli/remote.h"
+#include "weir/cli/table_layout.h"
+#include "weir/server/resources.h"
 
 namespace weir::cli {
 namespace {
@@ -16,7 +18,8 @@ struct BenchOptions {
   ServerArgument server;
   std::vector<std::string> server_pids;
   std::string format = "table";
-  int32_t buckets = 4;
+  std::vector<std::string> table_options;
+  bench::Layout layout;
   bench::LoadOptions load;
 };
 
@@ -51,7 +54,11 @@ Status Bench(const BenchOptions& options) {
   }
   WEIR_ASSIGN_OR_RETURN(const bench::Meter meter, WatchServer(options));
   WEIR_ASSIGN_OR_RETURN(const client::Connection connection, Connect(options.server));
-  bench::Cluster cluster(connection, options.buckets);
+  bench::Layout layout = options.layout;
+  WEIR_ASSIGN_OR_RETURN(const Properties table_options, ParseProperties(options.table_options));
+  for (const auto& [name, value] : table_options) layout.table_options[TableOptionName(name)] = value;
+  RaiseOpenFileLimit();
+  bench::Cluster cluster(connection, std::move(layout));
   WEIR_RETURN_IF_ERROR(cluster.CreateDatabase());
   if (options.format != "json") {
     fmt::print(stderr, "Working in the database {}, which is dropped at the end.\n", cluster.database());
@@ -81,8 +88,14 @@ void AddBench(Command program) {
       .Named("PID")
       .CommaSeparated();
   command.Add("--scale", options.load.scale, "Multiplies the size of each workload").Named("FACTOR");
-  command.Add("--buckets", options.buckets, "Buckets in each table").Named("N").Between(1, 1024);
-  command.Add("--in-flight", options.load.in_flight, "Unanswered writes to a bucket, or batched lookups to a server")
+  command.Add("--buckets", options.layout.buckets, "Buckets in each table").Named("N").Between(1, 1024);
+  command.Add("--option", options.table_options, "An option for each table; may be repeated").Named("KEY=VALUE");
+  command.Add("--connections", options.layout.connections, "To each server, for writes and lookups")
+      .Named("N")
+      .Between(1, 10'000);
+  command
+      .Add("--in-flight", options.load.in_flight,
+           "Unanswered writes of a writer to a bucket, or batched lookups on a connection")
       .Named("N")
       .Between(1, 100);
   command.Add("--rate", options.load.appends_a_second, "Appends a second, for latency").Named("N").Between(1, 100'000);

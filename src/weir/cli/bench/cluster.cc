@@ -11,11 +11,12 @@
 
 namespace weir::bench {
 
-Cluster::Cluster(const client::Connection& connection, int32_t buckets_in_table)
+Cluster::Cluster(const client::Connection& connection, Layout layout)
     : admin_(connection),
       security_(connection.options().security),
       database_(fmt::format("weir_bench_{}_{}", ToEpochMillis(SystemClock().Now()), getpid())),
-      buckets_in_table_(buckets_in_table) {}
+      layout_(std::move(layout)),
+      channels_(layout_.connections) {}
 
 Cluster::~Cluster() {
   SyncWait(CloseChannels());
@@ -24,31 +25,38 @@ Cluster::~Cluster() {
 
 Result<Table> Cluster::CreateTable(TableDescriptor descriptor) {
   const TablePath path{database_, fmt::format("orders_{}", ++tables_made_)};
-  descriptor.bucket_count = buckets_in_table_;
+  descriptor.bucket_count = layout_.buckets;
+  for (const auto& [name, value] : layout_.table_options) descriptor.properties[name] = value;
   WEIR_RETURN_IF_ERROR(admin_.CreateTable(path, descriptor));
-  Table table;
+  Table table{.leaders = std::vector<std::vector<Channel*>>(channels_.size())};
   WEIR_ASSIGN_OR_RETURN(table.info, admin_.DescribeTable(path));
   WEIR_ASSIGN_OR_RETURN(auto buckets, admin_.ListBuckets(path));
-  WEIR_RETURN_IF_ERROR(CheckEqual("the number of buckets", std::ssize(buckets), buckets_in_table_));
+  WEIR_RETURN_IF_ERROR(CheckEqual("the number of buckets", std::ssize(buckets), layout_.buckets));
   std::ranges::sort(buckets, {}, &client::BucketInfo::id);
   for (const client::BucketInfo& bucket : buckets) {
-    WEIR_ASSIGN_OR_RETURN(table.leaders.emplace_back(), ChannelTo(bucket.leader, channels_));
+    for (size_t i = 0; i < channels_.size(); ++i) {
+      WEIR_ASSIGN_OR_RETURN(table.leaders[i].emplace_back(), ChannelTo(bucket.leader, channels_[i]));
+    }
     WEIR_ASSIGN_OR_RETURN(table.leaders_for_scans.emplace_back(), ChannelTo(bucket.leader, channels_for_scans_));
     WEIR_RETURN_IF_ERROR(WaitForLeader(table, bucket.id.bucket));
   }
   return table;
 }
 
-Result<WriterId> Cluster::NewWriter(const Table& table) {
+Result<std::vector<WriterId>> Cluster::NewWriters(const Table& table) {
   pb::InitWriterRequest request;
   pb::TablePath& path = *request.add_tables();
   path.set_database(table.info->path.database);
   path.set_table(table.info->path.table);
-  WEIR_ASSIGN_OR_RETURN(const SharedBytes body,
-                        SyncWait(Call(*table.leaders[0], ApiKey::kInitWriter, wire::EncodeProto(request))));
-  pb::InitWriterResponse response;
-  WEIR_RETURN_IF_ERROR(wire::DecodeProto(body.view, response));
-  return WriterId(response.writer_id());
+  std::vector<WriterId> writers;
+  while (writers.size() < table.writer_count()) {
+    WEIR_ASSIGN_OR_RETURN(const SharedBytes body,
+                          SyncWait(Call(*table.leaders[0][0], ApiKey::kInitWriter, wire::EncodeProto(request))));
+    pb::InitWriterResponse response;
+    WEIR_RETURN_IF_ERROR(wire::DecodeProto(body.view, response));
+    writers.emplace_back(response.writer_id());
+  }
+  return writers;
 }
 
 Status Cluster::CheckSize(const Table& table, std::span<const Offset> ends, int64_t rows) const {
@@ -67,7 +75,7 @@ Status Cluster::WaitForLeader(const Table& table, BucketId bucket) {
   const MonotonicTime deadline = SystemClock().Monotonic() + kRequestTimeout;
   while (true) {
     WEIR_ASSIGN_OR_RETURN(const SharedBytes body,
-                          SyncWait(Call(*table.leaders[bucket.value], ApiKey::kLimitScan, wire::Encode(request))));
+                          SyncWait(Call(*table.leaders[0][bucket.value], ApiKey::kLimitScan, wire::Encode(request))));
     WEIR_ASSIGN_OR_RETURN(const auto response, wire::Decode<wire::LimitScanResponse>(body));
     Status status = response.status();
     if (status.ok() || !NeedsMetadataRefresh(status.error().code()) || SystemClock().Monotonic() > deadline)

@@ -14,20 +14,29 @@ namespace weir::bench {
 
 inline constexpr Milliseconds kRequestTimeout{60'000};
 
+struct Layout {
+  int32_t buckets = 4;
+  int32_t connections = 1;  // To each server, for writes and lookups.
+  Properties table_options;
+};
+
 // Valid as long as its Cluster.
 struct Table {
   std::shared_ptr<const TableInfo> info;
-  // By bucket, the connections to its leader. As with the official clients, all of a server's buckets share them.
-  std::vector<Channel*> leaders;
+  // By connection and then by bucket, the way to its leader. As with the official clients, all of a server's buckets
+  // share a connection.
+  std::vector<std::vector<Channel*>> leaders;
   std::vector<Channel*> leaders_for_scans;
 
-  int32_t bucket_count() const { return static_cast<int32_t>(leaders.size()); }
+  int32_t bucket_count() const { return static_cast<int32_t>(leaders_for_scans.size()); }
+  // A writer keeps to one connection for each bucket, so it takes this many to use them all.
+  size_t writer_count() const { return RoundUp(leaders.size(), bucket_count()) / bucket_count(); }
 };
 
 // Keeps its tables in a new database of its own, so it touches no one's data.
 class Cluster {
  public:
-  Cluster(const client::Connection& connection, int32_t buckets_in_table);
+  Cluster(const client::Connection& connection, Layout layout);
   ~Cluster();
 
   // Where the channels are to be used.
@@ -39,7 +48,7 @@ class Cluster {
 
   // Returns once every bucket serves.
   Result<Table> CreateTable(TableDescriptor descriptor);
-  Result<WriterId> NewWriter(const Table& table);
+  Result<std::vector<WriterId>> NewWriters(const Table& table);
   // `ends` is by bucket.
   Status CheckSize(const Table& table, std::span<const Offset> ends, int64_t rows) const;
 
@@ -54,10 +63,10 @@ class Cluster {
   client::Admin admin_;
   ChannelSecurity security_;
   std::string database_;
-  int32_t buckets_in_table_;
+  Layout layout_;
   int tables_made_ = 0;
   EventLoop loop_{"weir-bench"};
-  Channels channels_;
+  std::vector<Channels> channels_;
   Channels channels_for_scans_;
 };
 

@@ -1,5 +1,7 @@
 #include "weir/cli/bench/keyed_load.h"
 
+#include <set>
+
 #include "weir/record/kv_batch.h"
 #include "weir/rpc/data_messages.h"
 
@@ -46,13 +48,14 @@ Result<Measurement> KeyedLoad::Write(const Meter& meter, const Keys& keys, Write
 
 Result<Measurement> KeyedLoad::Lookup(const Meter& meter, const Keys& keys, size_t keys_in_batch,
                                       int32_t in_flight) const {
-  std::vector<Stream> streams;
-  for (Channel* leader : table_.leaders) {
-    if (std::ranges::count(streams, leader, &Stream::channel) == 0) streams.push_back({leader, ApiKey::kLookup});
-  }
+  std::map<Channel*, std::vector<Exchange>> lookups;
   for (size_t first = 0; first < keys.size(); first += keys_in_batch) {
-    WEIR_RETURN_IF_ERROR(AddLookups({&keys[first], std::min(keys_in_batch, keys.size() - first)}, streams));
+    const auto& leaders = table_.leaders[first / keys_in_batch % table_.leaders.size()];
+    WEIR_RETURN_IF_ERROR(AddLookups({&keys[first], std::min(keys_in_batch, keys.size() - first)}, leaders, lookups));
   }
+  std::vector<Stream> streams;
+  streams.reserve(lookups.size());
+  for (auto& [channel, exchanges] : lookups) streams.push_back({channel, ApiKey::kLookup, std::move(exchanges)});
   return Measure(meter, cluster_->loop(), std::move(streams), in_flight);
 }
 
@@ -68,14 +71,16 @@ Result<int32_t> KeyedLoad::EncodeKey(int32_t key, Buffer& out) const {
 }
 
 Result<std::vector<Stream>> KeyedLoad::EncodeWrites(const Keys& keys, WriteKind kind) {
-  WEIR_ASSIGN_OR_RETURN(const WriterId writer, cluster_->NewWriter(table_));
+  WEIR_ASSIGN_OR_RETURN(const auto writers, cluster_->NewWriters(table_));
   std::vector<Stream> streams = StreamsTo(table_, ApiKey::kPutKv);
   std::vector<KvBatchBuilder> builders;
   while (builders.size() < streams.size()) builders.emplace_back(table_.info->schema_id);
-  const auto finish_batch = [&](int32_t bucket) {
-    std::vector<Exchange>& exchanges = streams[bucket].exchanges;
-    const int32_t rows = builders[bucket].count();
-    exchanges.push_back(EncodePut(bucket, builders[bucket].Finish(writer, std::ssize(exchanges)), rows, kind));
+  const size_t buckets = table_.bucket_count();
+  const auto finish_batch = [&](size_t stream) {
+    std::vector<Exchange>& exchanges = streams[stream].exchanges;
+    const int32_t rows = builders[stream].count();
+    Buffer batch = builders[stream].Finish(writers[stream / buckets], std::ssize(exchanges));
+    exchanges.push_back(EncodePut(stream % buckets, std::move(batch), rows, kind));
   };
 
   Arena arena;
@@ -87,11 +92,12 @@ Result<std::vector<Stream>> KeyedLoad::EncodeWrites(const Keys& keys, WriteKind 
     const size_t key_bytes = record.size();
     changelog_ends_[bucket].value += history_.Has(key) ? 2 : 1;  // -U and +U, or +I.
     rows_.Encode(history_.Write(key, kind, arena), record);
-    builders[bucket].Add({record.view().substr(0, key_bytes), record.view().substr(key_bytes)});
-    if (builders[bucket].count() == kRowsInBatch) finish_batch(bucket);
+    const size_t stream = (key % writers.size() * buckets) + bucket;  // A key has one writer, which keeps its order.
+    builders[stream].Add({record.view().substr(0, key_bytes), record.view().substr(key_bytes)});
+    if (builders[stream].count() == kRowsInBatch) finish_batch(stream);
   }
-  for (int32_t bucket = 0; bucket < table_.bucket_count(); ++bucket) {
-    if (builders[bucket].count() > 0) finish_batch(bucket);
+  for (size_t stream = 0; stream < streams.size(); ++stream) {
+    if (builders[stream].count() > 0) finish_batch(stream);
   }
   return streams;
 }
@@ -100,11 +106,14 @@ Exchange KeyedLoad::EncodePut(int32_t bucket, Buffer batch, int32_t rows, WriteK
   wire::PutKvRequest request{.table_id = table_.info->id.value, .timeout_ms = kRequestTimeout.count()};
   if (kind == WriteKind::kPartial) request.target_columns.assign(kPartialColumns.begin(), kPartialColumns.end());
   request.buckets.push_back({{.bucket_id = bucket}, SharedBytes::Of(std::move(batch))});
-  return {wire::Encode(std::move(request)), rows, ExpectOffset(changelog_ends_[bucket])};
+  const auto end = table_.writer_count() == 1 ? std::optional(changelog_ends_[bucket]) : std::nullopt;
+  const auto check = [end](const SharedBytes& response) { return OffsetOfWrite(response, end).status(); };
+  return {wire::Encode(std::move(request)), rows, check};
 }
 
 // As with the official clients, a batch is one request for each server that leads any of its keys.
-Status KeyedLoad::AddLookups(std::span<const int32_t> keys, std::vector<Stream>& streams) const {
+Status KeyedLoad::AddLookups(std::span<const int32_t> keys, std::span<Channel* const> leaders,
+                             std::map<Channel*, std::vector<Exchange>>& lookups) const {
   Arena arena;
   Buffer encoded;
   std::vector<Keys> keys_of(table_.bucket_count());
@@ -115,19 +124,19 @@ Status KeyedLoad::AddLookups(std::span<const int32_t> keys, std::vector<Stream>&
     keys_of[bucket].push_back(key);
     encoded_keys_of[bucket].push_back(arena.Copy(encoded.view()));
   }
-  for (Stream& stream : streams) {
+  for (Channel* leader : std::set(leaders.begin(), leaders.end())) {
     wire::LookupRequest request{.table_id = table_.info->id.value};
     std::vector<Keys> asked(table_.bucket_count());
     int64_t rows = 0;
     for (int32_t bucket = 0; bucket < table_.bucket_count(); ++bucket) {
-      if (table_.leaders[bucket] != stream.channel || keys_of[bucket].empty()) continue;
+      if (leaders[bucket] != leader || keys_of[bucket].empty()) continue;
       request.buckets.push_back({{.bucket_id = bucket}, encoded_keys_of[bucket]});
       asked[bucket] = keys_of[bucket];
       rows += std::ssize(asked[bucket]);
     }
     if (rows == 0) continue;
     const auto check = [this, asked](const SharedBytes& response) { return CheckLookup(response, asked); };
-    stream.exchanges.push_back({wire::Encode(std::move(request)), rows, check});
+    lookups[leader].push_back({wire::Encode(std::move(request)), rows, check});
   }
   return {};
 }

@@ -28,7 +28,8 @@ class KeyedLoad {
   Result<int32_t> EncodeKey(int32_t key, Buffer& out) const;
   Result<std::vector<Stream>> EncodeWrites(const Keys& keys, WriteKind kind);
   Exchange EncodePut(int32_t bucket, Buffer batch, int32_t rows, WriteKind kind) const;
-  Status AddLookups(std::span<const int32_t> keys, std::vector<Stream>& streams) const;
+  Status AddLookups(std::span<const int32_t> keys, std::span<Channel* const> leaders,
+                    std::map<Channel*, std::vector<Exchange>>& lookups) const;
   // `asked` is by bucket.
   Status CheckLookup(const SharedBytes& bytes, std::vector<Keys> asked) const;
   Status CheckValue(int32_t key, std::optional<std::string_view> value) const;

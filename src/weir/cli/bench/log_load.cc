@@ -72,7 +72,7 @@ Task<Status> WriteAndRead(Loop& loop, const Table& table, std::span<Stream> stre
 }  // namespace
 
 struct LogLoad::FetchedBatch {
-  int64_t number = 0;
+  int64_t place = 0;
   Buffer bytes;
   MonotonicTime arrived;
 };
@@ -98,7 +98,7 @@ Result<Measurement> LogLoad::AppendToReader(const Meter& meter, int32_t in_fligh
   fetched.reserve(batch_count_);
   Scan scan{.starts = std::vector<Offset>(table_.bucket_count()), .ends = Ends(), .fetch_wait = fetch_wait};
   scan.visit = [&](int32_t bucket, const LogBatchHeader& header, std::string_view batch) {
-    fetched.push_back({BatchNumber(bucket, header.base_offset), Buffer(batch), SystemClock().Monotonic()});
+    fetched.push_back({PlaceOf(bucket, header.base_offset), Buffer(batch), SystemClock().Monotonic()});
   };
   MonotonicTime start;
   Status read;
@@ -112,7 +112,7 @@ Result<Measurement> LogLoad::AppendToReader(const Meter& meter, int32_t in_fligh
   measurement.latencies.clear();
   for (const FetchedBatch& batch : fetched) {
     WEIR_RETURN_IF_ERROR(CheckBatch(batch, {}));
-    measurement.latencies.push_back(batch.arrived - (start + interval * batch.number));
+    measurement.latencies.push_back(batch.arrived - (start + interval * numbers_[batch.place]));
   }
   return measurement;
 }
@@ -127,7 +127,7 @@ Result<Measurement> LogLoad::Read(const Meter& meter, std::span<const int32_t> c
   WEIR_RETURN_IF_ERROR(SyncWait(RunScan(cluster_->loop(), table_, scan, into_page_cache)));
   scan.columns = columns;
   scan.visit = [&](int32_t bucket, const LogBatchHeader& header, std::string_view batch) {
-    if (seen++ % stride == 0) samples.push_back({BatchNumber(bucket, header.base_offset), Buffer(batch)});
+    if (seen++ % stride == 0) samples.push_back({PlaceOf(bucket, header.base_offset), Buffer(batch)});
   };
   Measurement measurement;
   WEIR_ASSIGN_OR_RETURN(measurement.timing,
@@ -150,18 +150,30 @@ Status LogLoad::FillPool(size_t batch_bytes) {
 }
 
 Result<std::vector<Stream>> LogLoad::EncodeAppends(Nanoseconds interval) {
-  WEIR_ASSIGN_OR_RETURN(const WriterId writer, cluster_->NewWriter(table_));
+  WEIR_ASSIGN_OR_RETURN(const auto writers, cluster_->NewWriters(table_));
   std::vector<Stream> streams = StreamsTo(table_, ApiKey::kProduceLog);
   for (int64_t number = 0; number < batch_count_; ++number) {
-    const auto bucket = static_cast<int32_t>(number % table_.bucket_count());
-    const auto sequence = static_cast<int32_t>(number / table_.bucket_count());
+    const size_t stream = number % streams.size();
+    std::vector<Exchange>& exchanges = streams[stream].exchanges;
     const auto& batch = pool_[number % pool_.size()];
-    RestampLogBatch(batch->span(), writer, sequence);
-    WEIR_ASSIGN_OR_RETURN(Payload request, EncodeAppend(table_.info->id, bucket, batch));
-    streams[bucket].exchanges.push_back(
-        {std::move(request), rows_in_batch_, ExpectOffset(Offset(sequence * rows_in_batch_)), interval * number});
+    RestampLogBatch(batch->span(), writers[stream / table_.bucket_count()], std::ssize(exchanges));
+    WEIR_ASSIGN_OR_RETURN(Payload request, EncodeAppend(table_.info->id, number % table_.bucket_count(), batch));
+    const auto check = [this, number](const SharedBytes& response) { return Settle(number, response); };
+    exchanges.push_back({std::move(request), rows_in_batch_, check, interval * number});
   }
   return streams;
+}
+
+Status LogLoad::Settle(int64_t number, const SharedBytes& response) {
+  std::optional<Offset> expected;
+  if (table_.writer_count() == 1) expected = Offset(number / table_.bucket_count() * rows_in_batch_);
+  WEIR_ASSIGN_OR_RETURN(const Offset offset, OffsetOfWrite(response, expected));
+  const int64_t place = PlaceOf(number % table_.bucket_count(), offset);
+  if (offset.value < 0 || offset.value % rows_in_batch_ != 0 || place >= batch_count_ || numbers_[place] >= 0) {
+    return Error(ErrorCode::kCorruptRecord, "the offset of a write is {}, which is not that of a free place", offset);
+  }
+  numbers_[place] = number;
+  return {};
 }
 
 std::vector<Offset> LogLoad::Ends() const {
@@ -170,7 +182,7 @@ std::vector<Offset> LogLoad::Ends() const {
   return ends;
 }
 
-int64_t LogLoad::BatchNumber(int32_t bucket, Offset offset) const {
+int64_t LogLoad::PlaceOf(int32_t bucket, Offset offset) const {
   return (offset.value / rows_in_batch_ * table_.bucket_count()) + bucket;
 }
 
@@ -182,7 +194,7 @@ Status LogLoad::CheckBatch(const FetchedBatch& batch, std::span<const int32_t> c
   for (const int32_t column : columns) fields.push_back(all_fields[column]);
   if (columns.empty()) WEIR_RETURN_IF_ERROR(CheckBatchCrc(batch.bytes.view()));  // A projection leaves the CRC stale.
 
-  const int64_t first_id = batch.number % std::ssize(pool_) * rows_in_batch_;
+  const int64_t first_id = numbers_[batch.place] % std::ssize(pool_) * rows_in_batch_;
   int64_t rows = 0;
   Arena arena;
   const auto check = [&](ChangeType, Row row) {

@@ -24,18 +24,20 @@ class LogLoad {
   struct FetchedBatch;
 
   LogLoad(Cluster& cluster, Table table, int64_t batch_count)
-      : cluster_(&cluster), table_(std::move(table)), batch_count_(batch_count) {}
+      : cluster_(&cluster), table_(std::move(table)), batch_count_(batch_count), numbers_(batch_count, -1) {}
 
   Status FillPool(size_t batch_bytes);
   Result<std::vector<Stream>> EncodeAppends(Nanoseconds interval);
   std::vector<Offset> Ends() const;
-  int64_t BatchNumber(int32_t bucket, Offset offset) const;
+  int64_t PlaceOf(int32_t bucket, Offset offset) const;
+  Status Settle(int64_t number, const SharedBytes& response);
   Status CheckSize() const;
   Status CheckBatch(const FetchedBatch& batch, std::span<const int32_t> columns) const;
 
   Cluster* cluster_;
   Table table_;
   int64_t batch_count_;
+  std::vector<int64_t> numbers_;  // By place in the table, the batch that is there. With one writer the two agree.
   int64_t rows_in_batch_ = 0;
   std::vector<std::shared_ptr<Buffer>> pool_;
 };

@@ -29,9 +29,9 @@ Task<> SendInTurn(Loop& loop, Stream& stream, size_t& next, MonotonicTime start,
 }  // namespace
 
 std::vector<Stream> StreamsTo(const Table& table, ApiKey api) {
-  std::vector<Stream> streams;
-  streams.reserve(table.leaders.size());
-  for (Channel* leader : table.leaders) streams.push_back({leader, api});
+  const size_t buckets = table.bucket_count();
+  std::vector<Stream> streams(table.writer_count() * buckets);
+  for (size_t i = 0; i < streams.size(); ++i) streams[i] = {table.leaders[i % table.leaders.size()][i % buckets], api};
   return streams;
 }
 
@@ -68,13 +68,13 @@ Result<Measurement> Measure(const Meter& meter, Loop& loop, std::vector<Stream> 
   return measurement;
 }
 
-ResponseCheck ExpectOffset(Offset expected) {
-  return [expected](const SharedBytes& bytes) -> Status {
-    WEIR_ASSIGN_OR_RETURN(const auto response, wire::Decode<wire::WriteResponse>(bytes));
-    WEIR_RETURN_IF_ERROR(CheckEqual("the number of buckets written", std::ssize(response.buckets), 1));
-    WEIR_RETURN_IF_ERROR(response.buckets[0].status());
-    return CheckEqual("the offset of a write", response.buckets[0].offset.value_or(-1), expected.value);
-  };
+Result<Offset> OffsetOfWrite(const SharedBytes& response, std::optional<Offset> expected) {
+  WEIR_ASSIGN_OR_RETURN(const auto written, wire::Decode<wire::WriteResponse>(response));
+  WEIR_RETURN_IF_ERROR(CheckEqual("the number of buckets written", std::ssize(written.buckets), 1));
+  WEIR_RETURN_IF_ERROR(written.buckets[0].status());
+  const Offset offset(written.buckets[0].offset.value_or(-1));
+  if (expected) WEIR_RETURN_IF_ERROR(CheckEqual("the offset of a write", offset.value, expected->value));
+  return offset;
 }
 
 }  // namespace weir::bench

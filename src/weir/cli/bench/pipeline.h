@@ -31,7 +31,7 @@ struct Stream {
   std::vector<Exchange> exchanges;
 };
 
-// One empty stream for each bucket.
+// One empty stream for each writer and bucket. A writer's are together, in the order of the buckets.
 std::vector<Stream> StreamsTo(const Table& table, ApiKey api);
 
 // Keeps up to `in_flight` requests of each stream unanswered. Nothing is retried. Ends on `loop`.
@@ -43,7 +43,7 @@ Result<Measurement> CheckResponses(std::span<Stream> streams);
 // Sends under the meter's clock, then checks.
 Result<Measurement> Measure(const Meter& meter, Loop& loop, std::vector<Stream> streams, int32_t in_flight);
 
-// For the response to a write to one bucket.
-ResponseCheck ExpectOffset(Offset expected);
+// From the response to a write to one bucket. Only a table's sole writer can know it beforehand.
+Result<Offset> OffsetOfWrite(const SharedBytes& response, std::optional<Offset> expected);
 
 }  // namespace weir::bench
