@@ -49,15 +49,17 @@ class ThreadPool final : public Executor {
       const std::scoped_lock lock(mutex_);
       stopping_ = true;
     }
-    posted_.notify_all();
+    posted_->notify_all();
     for (std::thread& thread : threads_) thread.join();
   }
 
   void Post(Job job) override {
-    const std::scoped_lock lock(mutex_);
+    std::unique_lock lock(mutex_);
     jobs_.push_back(std::move(job));
     if (jobs_.size() > idle_ && threads_.size() < most_threads_ && !stopping_) threads_.emplace_back([this] { Run(); });
-    posted_.notify_one();
+    const std::shared_ptr<std::condition_variable> posted = posted_;  // The job may lead to the end of the pool.
+    lock.unlock();  // Or the thread that is woken may take this one's core, only to wait for the lock.
+    posted->notify_one();
   }
 
  private:
@@ -69,7 +71,7 @@ class ThreadPool final : public Executor {
   Job Next() {
     std::unique_lock lock(mutex_);
     ++idle_;
-    posted_.wait(lock, [this] { return stopping_ || !jobs_.empty(); });
+    posted_->wait(lock, [this] { return stopping_ || !jobs_.empty(); });
     --idle_;
     if (jobs_.empty()) return nullptr;
     Job job = std::move(jobs_.front());
@@ -80,7 +82,7 @@ class ThreadPool final : public Executor {
   const std::string name_;
   const size_t most_threads_;
   std::mutex mutex_;
-  std::condition_variable posted_;
+  const std::shared_ptr<std::condition_variable> posted_ = std::make_shared<std::condition_variable>();
   std::deque<Job> jobs_;
   std::vector<std::thread> threads_;
   size_t idle_ = 0;

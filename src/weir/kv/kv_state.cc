@@ -1,7 +1,5 @@
 #include "weir/kv/kv_state.h"
 
-#include <numeric>
-
 #include "weir/base/file.h"
 #include "weir/base/logging.h"
 #include "weir/kv/ordered_read.h"
@@ -55,6 +53,7 @@ Status KvState::Load(Offset log_end) {
   }
   if (mark.ok()) {
     store_ = *std::move(store);
+    buffers_hold_all_ = false;
     committed_ = *mark;
     flushed_ = mark->applied;
     return {};
@@ -102,21 +101,24 @@ Task<> KvState::Close(bool keep) {
 
 // `found` may be called in the pool, and its value lasts only for the call.
 Task<Status> KvState::Find(std::span<const std::string_view> keys, View view, RocksStore::Found found) {
-  std::vector<size_t> misses(keys.size());
-  std::iota(misses.begin(), misses.end(), 0);
+  std::vector<WriteBuffer::Wanted> wanted;
+  wanted.reserve(keys.size());
+  for (const std::string_view key : keys) wanted.emplace_back(key, wanted.size());
   if (view == View::kWithStaged && !staged_.empty()) {
     IndexStaged();
-    std::erase_if(misses, [&](size_t index) {
-      const auto staged = staged_values_.find(keys[index]);
-      if (staged != staged_values_.end() && !staged->second.empty()) found(index, staged->second);
+    std::erase_if(wanted, [&](const WriteBuffer::Wanted& one) {
+      const auto staged = staged_values_.find(one.key);
+      if (staged != staged_values_.end() && !staged->second.empty()) found(one.index, staged->second);
       return staged != staged_values_.end();
     });
   }
-  buffer_->Settle(keys, misses, found);
-  if (frozen_) frozen_->Settle(keys, misses, found);
-  for (const auto& kept : kept_) kept->Settle(keys, misses, found);
-  if (!store_) co_return Status();
+  buffer_->Settle(wanted, found);
+  if (frozen_) frozen_->Settle(wanted, found);
+  for (const auto& kept : kept_) kept->Settle(wanted, found);
+  if (buffers_hold_all_ || !store_) co_return Status();
 
+  std::vector<size_t> misses(wanted.size());
+  std::ranges::transform(wanted, misses.begin(), &WriteBuffer::Wanted::index);
   // A flush may end meanwhile, but can bring RocksDB only values that were committed after this began.
   if (!misses.empty() && misses.size() <= kMostKeysOnLoop) store_->GetCached(keys, misses, found);
   if (misses.empty()) co_return Status();
@@ -200,6 +202,11 @@ void KvState::Commit(Offset high_watermark) {
   const size_t size_bytes = buffer_->size_bytes();
   resources_.budget.Account(static_cast<int64_t>(size_bytes - std::exchange(buffer_bytes_, size_bytes)), 0);
   if (IsFull()) StartFlush();
+}
+
+void KvState::DropOldestKept() {
+  kept_.pop_back();
+  buffers_hold_all_ = false;
 }
 
 bool KvState::IsFull() const {

@@ -91,7 +91,7 @@ class KvState final : private WriteBudget::Member {
 
   size_t flushable_bytes() const override { return buffer_bytes_; }
   bool StartFlush() override;
-  void DropOldestKept() override { kept_.pop_back(); }
+  void DropOldestKept() override;
   bool IsFull() const;
   Task<> RunFlush(KvMark mark, size_t size_bytes);
   Task<Status> WriteFrozen(KvMark mark);
@@ -107,6 +107,7 @@ class KvState final : private WriteBudget::Member {
   std::unique_ptr<WriteBuffer> frozen_;
   std::deque<std::unique_ptr<WriteBuffer>> kept_;  // Newest first, with no gap.
   std::unique_ptr<RocksStore> store_;
+  bool buffers_hold_all_ = true;  // So a key that they lack is not in RocksDB either.
 
   KvMark committed_;
   Offset flushed_;

@@ -169,6 +169,22 @@ TEST_F(KvStateTest, AReadOfRocksDbLeavesTheLoopUnlessItsBlockIsCached) {
   }
 }
 
+TEST_F(KvStateTest, RocksDbIsAskedOnlyOnceAFlushedBufferHasGone) {
+  const std::vector<std::string_view> keys(100, "absent");
+  const auto stays_on_loop = [&] {
+    std::optional<Result<KvValues>> found;
+    ManualLoop::Start(state->GetForWrite(keys), found);
+    const bool at_once = found.has_value();
+    loop.RunUntilIdle();
+    return at_once;
+  };
+  WriteAndFlush({{"first", "1"}});
+  EXPECT_TRUE(stays_on_loop());
+  for (int i = 0; i < 8; ++i) WriteAndFlush({{"later", "2"}});
+  EXPECT_FALSE(stays_on_loop());
+  EXPECT_EQ(Get("first"), "1");
+}
+
 TEST_F(KvStateTest, FlushedRowsAreReusedUnlessTheyAreAheadOfTheLog) {
   WriteAndFlush({{"a", "1"}, {"b", "2"}});
   Close(*state);

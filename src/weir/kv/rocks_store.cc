@@ -175,8 +175,10 @@ class Store final : public RocksStore, RocksCensus::Member {
     mark_bytes.AppendFixed(mark.applied);
     mark_bytes.AppendFixed(mark.row_count);
     std::vector<rocksdb::IngestExternalFileArg> files;
-    WEIR_RETURN_IF_ERROR(WriteFile(*marks_, {{kMarkKey, mark_bytes.view()}}, files));
-    if (!rows.empty()) WEIR_RETURN_IF_ERROR(WriteFile(*rows_, rows.Sorted(), files));
+    WriteBuffer marks;
+    marks.Put(std::array{KeyValue{kMarkKey, mark_bytes.view()}});
+    WEIR_RETURN_IF_ERROR(WriteFile(*marks_, marks, files));
+    if (!rows.empty()) WEIR_RETURN_IF_ERROR(WriteFile(*rows_, rows, files));
     const std::scoped_lock lock(ingest_mutex_);
     return Convert(db_->IngestExternalFiles(files), folder_);
   }
@@ -252,7 +254,7 @@ class Store final : public RocksStore, RocksCensus::Member {
     return {};
   }
 
-  Status WriteFile(rocksdb::ColumnFamilyHandle& family, const std::vector<KeyValue>& sorted,
+  Status WriteFile(rocksdb::ColumnFamilyHandle& family, const WriteBuffer& buffer,
                    std::vector<rocksdb::IngestExternalFileArg>& files) {
     const std::string path = JoinPath(folder_, family.GetName() + ".incoming");
     // A file of this name that a crash left may be linked into the database, so it must not be written through.
@@ -262,12 +264,10 @@ class Store final : public RocksStore, RocksCensus::Member {
     options.compression = rocksdb::kNoCompression;
     rocksdb::SstFileWriter writer({}, options, &family, /*invalidate_page_cache=*/false);
     rocksdb::Status status = writer.Open(path);
-    for (size_t i = 0; i < sorted.size() && status.ok(); ++i) {
-      constexpr size_t kAhead = 8;
-      if (i + kAhead < sorted.size()) WriteBuffer::Prefetch(sorted[i + kAhead]);
-      const auto& [key, value] = sorted[i];
-      status = value.empty() ? writer.Delete(key) : writer.Put(key, value);
-    }
+    buffer.VisitAllInOrder([&](KeyValue row) {
+      if (status.ok()) status = row.value.empty() ? writer.Delete(row.key) : writer.Put(row.key, row.value);
+      return status.ok();
+    });
     if (status.ok()) status = writer.Finish();
     files.push_back({.column_family = &family, .external_files = {path}, .options = {.move_files = true}});
     return Convert(status, folder_);

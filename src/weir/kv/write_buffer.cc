@@ -8,6 +8,14 @@ namespace weir {
 namespace {
 
 constexpr size_t kKeysAhead = 16;
+constexpr size_t kUsualEntryBytes = 256;
+
+void Prefetch(const void* first, size_t size_bytes) {
+  constexpr size_t kLineBytes = 64;
+  for (size_t at = 0; at < std::min(size_bytes, 8 * kLineBytes); at += kLineBytes) {
+    __builtin_prefetch(static_cast<const char*>(first) + at);
+  }
+}
 
 // Orders as the first eight bytes of the key do.
 uint64_t Lead(std::string_view key) {
@@ -27,59 +35,57 @@ WriteBuffer::Entry* WriteBuffer::MakeEntry(std::string_view key, size_t room_byt
   return entry;
 }
 
-void WriteBuffer::PutOne(KeyValue write) {
-  const size_t needed = write.value.size();
-  const auto make = [&](const auto& insert) { insert(Slot{Hash()(write.key), MakeEntry(write.key, needed)}); };
-  Entry*& entry = entries_.lazy_emplace(write.key, make)->entry;
+void WriteBuffer::PutOne(const Wanted& key, std::string_view value) {
+  const size_t needed = value.size();
+  const auto make = [&](const auto& insert) { insert(Slot{key.hash, MakeEntry(key.key, needed)}); };
+  Entry*& entry = entries_.lazy_emplace(key, make)->entry;
   // A value that has grown once may grow again, so it gets room to spare.
-  if (entry->room_bytes < needed) entry = MakeEntry(write.key, needed + needed / 4);
+  if (entry->room_bytes < needed) entry = MakeEntry(key.key, needed + needed / 4);
   entry->value_bytes = needed;
-  std::ranges::copy(write.value, entry->room());
+  std::ranges::copy(value, entry->room());
 }
 
 void WriteBuffer::Put(std::span<const KeyValue> writes) {
   for (size_t i = 0; i < writes.size(); ++i) {
-    if (i + kKeysAhead < writes.size()) entries_.prefetch(writes[i + kKeysAhead].key);
-    PutOne(writes[i]);
+    if (i + kKeysAhead < writes.size()) entries_.prefetch(Wanted(writes[i + kKeysAhead].key, 0));
+    PutOne({writes[i].key, 0}, writes[i].value);
   }
 }
 
-void WriteBuffer::Settle(std::span<const std::string_view> keys, std::vector<size_t>& wanted,
-                         absl::FunctionRef<void(size_t, std::string_view)> found) const {
+void WriteBuffer::Settle(std::vector<Wanted>& wanted, absl::FunctionRef<void(size_t, std::string_view)> found) const {
   if (empty()) return;
-  size_t unsettled = 0;
+  auto unsettled = wanted.begin();
   for (size_t first = 0; first < wanted.size(); first += kKeysAhead) {
-    const std::span<const size_t> some = std::span(wanted).subspan(first, std::min(kKeysAhead, wanted.size() - first));
-    for (const size_t index : some) entries_.prefetch(keys[index]);
+    const std::span<const Wanted> rest = std::span(wanted).subspan(first);
+    const size_t count = std::min(kKeysAhead, rest.size());
+    // The next lot's slots arrive while this lot is looked up.
+    for (size_t i = first == 0 ? 0 : count; i < std::min(2 * count, rest.size()); ++i) entries_.prefetch(rest[i]);
     std::array<const Entry*, kKeysAhead> entries{};
-    for (size_t i = 0; i < some.size(); ++i) {
-      const auto slot = entries_.find(keys[some[i]]);
+    for (size_t i = 0; i < count; ++i) {
+      const auto slot = entries_.find(rest[i]);
       if (slot == entries_.end()) continue;
       entries[i] = slot->entry;
-      Prefetch({entries[i]->key(), entries[i]->value()});
+      Prefetch(entries[i], sizeof(Entry) + entries[i]->key_bytes + entries[i]->value_bytes);
     }
-    for (size_t i = 0; i < some.size(); ++i) {
+    for (size_t i = 0; i < count; ++i) {
       if (entries[i] == nullptr) {
-        wanted[unsettled++] = some[i];
+        *unsettled++ = rest[i];
       } else if (entries[i]->value_bytes > 0) {
-        found(some[i], entries[i]->value());
+        found(rest[i].index, entries[i]->value());
       }
     }
   }
-  wanted.resize(unsettled);
-}
-
-void WriteBuffer::Prefetch(const KeyValue& entry) {
-  constexpr size_t kLineBytes = 64;
-  const size_t size_bytes = std::min<size_t>(entry.key.size() + entry.value.size(), 8 * kLineBytes);
-  for (size_t at = 0; at < size_bytes; at += kLineBytes) __builtin_prefetch(entry.key.data() + at);
+  wanted.erase(unsettled, wanted.end());
 }
 
 void WriteBuffer::UpdateOrder() {
   // Sorting everything costs several times less for each entry than inserting does.
   if (ordered_.empty() || not_yet_ordered_.size() > entries_.size() / 4) {
     ordered_.clear();
-    for (const KeyValue& sorted : Sorted()) ordered_.insert(ordered_.end(), Entry::OfKey(sorted.key));
+    VisitAllInOrder([this](KeyValue sorted) {
+      ordered_.insert(ordered_.end(), Entry::OfKey(sorted.key));
+      return true;
+    });
   } else {
     for (const Entry* entry : not_yet_ordered_) {
       const auto [place, added] = ordered_.insert(entry);
@@ -96,21 +102,28 @@ void WriteBuffer::VisitInOrder(std::string_view first, absl::FunctionRef<bool(Ke
   }
 }
 
-std::vector<KeyValue> WriteBuffer::Sorted() const {
+void WriteBuffer::VisitAllInOrder(absl::FunctionRef<bool(KeyValue)> visit) const {
   // Most comparisons are settled by the leads, without touching the entries, which lie all over memory.
   struct Sortable {
     uint64_t lead;
-    KeyValue entry;
+    const Entry* entry;
   };
   std::vector<Sortable> sortable;
   sortable.reserve(entries_.size());
-  for (const auto& [hash, entry] : entries_) sortable.push_back({Lead(entry->key()), {entry->key(), entry->value()}});
+  for (const Slot& slot : entries_) sortable.push_back({0, slot.entry});
+  for (size_t i = 0; i < sortable.size(); ++i) {
+    if (i + kKeysAhead < sortable.size()) __builtin_prefetch(sortable[i + kKeysAhead].entry);
+    sortable[i].lead = Lead(sortable[i].entry->key());
+  }
   std::ranges::sort(sortable, [](const Sortable& a, const Sortable& b) {
-    return a.lead != b.lead ? a.lead < b.lead : a.entry.key < b.entry.key;
+    return a.lead != b.lead ? a.lead < b.lead : a.entry->key() < b.entry->key();
   });
-  std::vector<KeyValue> sorted(sortable.size());
-  std::ranges::transform(sortable, sorted.begin(), &Sortable::entry);
-  return sorted;
+  for (size_t i = 0; i < sortable.size(); ++i) {
+    if (i + kKeysAhead < sortable.size()) {
+      Prefetch(sortable[i + kKeysAhead].entry, kUsualEntryBytes);
+    }
+    if (!visit({sortable[i].entry->key(), sortable[i].entry->value()})) return;
+  }
 }
 
 size_t WriteBuffer::size_bytes() const {

@@ -1,7 +1,7 @@
 // kv/write_buffer.h: the newest committed value of each recently written key, in front of RocksDB.
 //
 // It is indexed by hash, and a value is overwritten in place, so a hot key costs one entry however often it is written.
-// Not thread-safe, except that once the writes have stopped, one other thread may call Sorted().
+// Not thread-safe, except that once the writes have stopped, one other thread may call VisitAllInOrder().
 #pragma once
 
 #include <span>
@@ -24,17 +24,24 @@ struct KeyValue {
 
 class WriteBuffer {
  public:
+  // A key that is looked for in several buffers is hashed once.
+  struct Wanted {
+    Wanted(std::string_view key, size_t index) : key(key), hash(absl::HashOf(key)), index(index) {}
+
+    std::string_view key;
+    size_t hash;
+    size_t index;
+  };
+
   // These two go a batch at a time, so that the processor can fetch for several keys at once.
   void Put(std::span<const KeyValue> writes);
-  // Takes out of `wanted` each i for which it knows keys[i], and reports the values of those that are not deleted.
-  void Settle(std::span<const std::string_view> keys, std::vector<size_t>& wanted,
-              absl::FunctionRef<void(size_t index, std::string_view value)> found) const;
+  // Takes out of `wanted` each key that it knows, and reports the values of those that are not deleted.
+  void Settle(std::vector<Wanted>& wanted, absl::FunctionRef<void(size_t index, std::string_view value)> found) const;
   // Visits the keys from `first` on, in order, until told to stop. Each call brings an ordered index up to date, so it
   // is those who read in order that pay for one, and not the writers.
   void VisitInOrder(std::string_view first, absl::FunctionRef<bool(KeyValue)> visit);
-  std::vector<KeyValue> Sorted() const;
-  // Starts to bring an entry of a buffer into the processor's cache.
-  static void Prefetch(const KeyValue& entry);
+  // Sorts the keys afresh, and keeps no index.
+  void VisitAllInOrder(absl::FunctionRef<bool(KeyValue)> visit) const;
 
   bool empty() const { return entries_.empty(); }
   size_t size_bytes() const;
@@ -60,25 +67,30 @@ class WriteBuffer {
 
   static std::string_view KeyOf(std::string_view key) { return key; }
   static std::string_view KeyOf(const Entry* entry) { return entry->key(); }
-  static std::string_view KeyOf(const Slot& slot) { return slot.entry->key(); }
   struct Hash {
     using is_transparent = void;
-    size_t operator()(std::string_view key) const { return absl::HashOf(key); }
-    size_t operator()(const Slot& slot) const { return slot.hash; }
+    size_t operator()(const auto& hashed) const { return hashed.hash; }
   };
-  template <typename Compare>
+  // The hashes settle nearly every miss, without a visit to the entry.
+  struct SameKey {
+    using is_transparent = void;
+    bool operator()(const Slot& a, const Slot& b) const { return a.entry == b.entry; }
+    bool operator()(const Slot& slot, const Wanted& wanted) const {
+      return slot.hash == wanted.hash && slot.entry->key() == wanted.key;
+    }
+  };
   struct ByKey {
     using is_transparent = void;
-    bool operator()(const auto& a, const auto& b) const { return Compare()(KeyOf(a), KeyOf(b)); }
+    bool operator()(const auto& a, const auto& b) const { return KeyOf(a) < KeyOf(b); }
   };
 
   Entry* MakeEntry(std::string_view key, size_t room_bytes);
-  void PutOne(KeyValue write);
+  void PutOne(const Wanted& key, std::string_view value);
   void UpdateOrder();
 
   Arena arena_;
-  absl::flat_hash_set<Slot, Hash, ByKey<std::equal_to<>>> entries_;
-  absl::btree_set<const Entry*, ByKey<std::less<>>> ordered_;
+  absl::flat_hash_set<Slot, Hash, SameKey> entries_;
+  absl::btree_set<const Entry*, ByKey> ordered_;
   std::vector<const Entry*> not_yet_ordered_;  // Made since `ordered_` was built, if it has been.
 };
 

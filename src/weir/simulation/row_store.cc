@@ -57,7 +57,10 @@ class Store final : public RocksStore {
 
   Status Ingest(const WriteBuffer& changes, KvMark mark) override {
     Entries rows = rows_;
-    for (const auto& [key, value] : changes.Sorted()) rows[std::string(key)] = value;
+    changes.VisitAllInOrder([&](KeyValue change) {
+      rows[std::string(change.key)] = change.value;
+      return true;
+    });
     std::erase_if(rows, [](const auto& row) { return row.second.empty(); });
     Buffer body;
     body.AppendFixed(mark);
