@@ -63,7 +63,8 @@ class MisreadTest extends LakeTest {
   void aStreamMissesTheRowsAfterASplitWhoseRowsAreAllDeleted() {
     TableSpec spec = keyed("id INT").buckets(1).customProperty("paimon.source.split.target-size", "1b");
     TestTable table = client.create(tiered(spec));
-    assertThat(followPastAnEmptiedFile(table, Tiering::awaitTiered)).containsExactly(row(1), row(4));
+    List<Row> found = followPastEmptiedFiles(table, Tiering::awaitTiered);
+    assertThat(found).isSubsetOf(ODD_KEYS).hasSizeLessThan(ODD_KEYS.size());
   }
 
   private TestTable tieredWith(TableSpec spec, Row row) {

@@ -79,7 +79,7 @@ public abstract class LakeTest extends FlinkTest {
   }
 
   /**
-   * Tiers the keys 1 to 10 of an empty table in a commit each, and then the deletion of the even ones: the connector
+   * Tiers the keys 1 to 10 of an empty table, and then the deletion of the even ones, in a commit each: the connector
    * reads the files in no order. Gives the other keys that a streaming union read has returned by the time that it
    * returns key 0, which is only in the log.
    */
@@ -90,8 +90,8 @@ public abstract class LakeTest extends FlinkTest {
     }
     for (int key = 2; key <= 10; key += 2) {
       table.delete(Row.row(key));
+      awaitTiered.accept(table);
     }
-    awaitTiered.accept(table);
     Tiering.hold(table);
     table.upsert(Row.row(0));
     assertSame(readLake(table), ODD_KEYS);
