@@ -151,13 +151,23 @@ Table VersionedBy(const std::string& type) {
 
 TEST(Versioned, ARowWinsUnlessItsVersionIsLowerAndNullIsLowest) {
   Writer writer(VersionedBy("INT"));
-  const std::vector<Value> ascending = {kNull, Int(INT32_MIN), Int(0), Int(5)};
+  const std::vector<Value> ascending = {kNull, Int(INT32_MIN + 1), Int(0), Int(5)};
   for (size_t stored = 0; stored < ascending.size(); ++stored) {
     for (size_t sent = 0; sent < ascending.size(); ++sent) {
       EXPECT_EQ(writer.Upsert({Int(1), ascending[stored]}, {Int(1), ascending[sent]}) == "unchanged", sent < stored);
     }
   }
   EXPECT_TRUE(Fails(Refusal(VersionedBy("INT"), {0}), ErrorCode::kInvalidArgument, "partial update"));
+}
+
+TEST(Versioned, NullTiesWithTheLowestInteger) {
+  const auto loses = [](const char* type, Value stored, Value sent) {
+    return Writer(VersionedBy(type)).Upsert({Int(1), stored}, {Int(1), sent}) == "unchanged";
+  };
+  EXPECT_FALSE(loses("INT", Int(INT32_MIN), kNull));
+  EXPECT_FALSE(loses("INT", kNull, Int(INT32_MIN)));
+  EXPECT_FALSE(loses("BIGINT", Int(INT64_MIN), kNull));
+  EXPECT_TRUE(loses("BIGINT", Int(INT32_MIN), kNull));
 }
 
 TEST(Versioned, TimesAreComparedAsTheyWillBeStored) {

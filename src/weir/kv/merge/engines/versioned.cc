@@ -17,7 +17,13 @@ class Versioned final : public MergeEngine {
 
  private:
   bool IsOlder(Value version, Value other) const {
-    return !other.is_null() && (version.is_null() || std::is_lt(CompareScalars(type_, version, other)));
+    return !IsLowest(other) && (version.is_null() || std::is_lt(CompareScalars(type_, version, other)));
+  }
+
+  // As in Fluss, null ties with the lowest integer.
+  bool IsLowest(Value version) const {
+    return version.is_null() || (type_.kind == TypeKind::kInt && version.integer() == INT32_MIN) ||
+           (type_.kind == TypeKind::kBigInt && version.integer() == INT64_MIN);
   }
 
   int32_t column_;
