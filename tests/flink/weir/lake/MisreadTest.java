@@ -63,8 +63,8 @@ class MisreadTest extends LakeTest {
   void aStreamMissesTheRowsAfterASplitWhoseRowsAreAllDeleted() {
     TableSpec spec = keyed("id INT").buckets(1).customProperty("paimon.source.split.target-size", "1b");
     TestTable table = client.create(tiered(spec));
-    List<Row> found = followPastEmptiedFiles(table, Tiering::awaitTiered);
-    assertThat(found).isSubsetOf(ODD_KEYS).hasSizeLessThan(ODD_KEYS.size());
+    emptyEveryOtherFile(table, Tiering::awaitTiered);
+    assertThat(followPastEmptiedFiles(table)).isSubsetOf(ODD_KEYS).hasSizeLessThan(ODD_KEYS.size());
   }
 
   private TestTable tieredWith(TableSpec spec, Row row) {

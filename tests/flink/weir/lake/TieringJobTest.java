@@ -67,6 +67,7 @@ class TieringJobTest extends LakeTest {
   void stopJob() {
     if (job != null) {
       job.close();
+      job = null;
     }
   }
 
@@ -104,7 +105,9 @@ class TieringJobTest extends LakeTest {
   void aStreamMissesTheRowsAfterAFileThatTheJobHasEmptied() {
     TestTable table = client.create(Tiering.tiered(TableSpec.keyed("id INT").buckets(1)));
     startJob(table);
-    assertThat(followPastEmptiedFiles(table, this::awaitTiered)).isSubsetOf(ODD_KEYS).hasSizeLessThan(ODD_KEYS.size());
+    emptyEveryOtherFile(table, this::awaitTiered);
+    stopJob(); // It may already have been given another round.
+    assertThat(followPastEmptiedFiles(table)).isSubsetOf(ODD_KEYS).hasSizeLessThan(ODD_KEYS.size());
   }
 
   @Test

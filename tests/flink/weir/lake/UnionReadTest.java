@@ -107,7 +107,8 @@ class UnionReadTest extends LakeTest {
   @Test
   void aStreamGoesOnPastAFileWhoseRowsAreAllDeleted() {
     TestTable table = client.create(Tiering.tiered(TableSpec.keyed("id INT").buckets(1)));
-    assertSame(followPastEmptiedFiles(table, Tiering::awaitTiered), ODD_KEYS);
+    emptyEveryOtherFile(table, Tiering::awaitTiered);
+    assertSame(followPastEmptiedFiles(table), ODD_KEYS);
   }
 
   @Test

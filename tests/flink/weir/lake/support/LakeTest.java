@@ -80,10 +80,9 @@ public abstract class LakeTest extends FlinkTest {
 
   /**
    * Tiers the keys 1 to 10 of an empty table, and then the deletion of the even ones, in a commit each: the connector
-   * reads the files in no order. Gives the other keys that a streaming union read has returned by the time that it
-   * returns key 0, which is only in the log.
+   * reads the files in no order.
    */
-  protected final List<Row> followPastEmptiedFiles(TestTable table, Consumer<TestTable> awaitTiered) {
+  protected static void emptyEveryOtherFile(TestTable table, Consumer<TestTable> awaitTiered) {
     for (int key = 1; key <= 10; key++) {
       table.upsert(Row.row(key));
       awaitTiered.accept(table);
@@ -92,6 +91,10 @@ public abstract class LakeTest extends FlinkTest {
       table.delete(Row.row(key));
       awaitTiered.accept(table);
     }
+  }
+
+  /** The other keys that a streaming union read has returned by the time that it returns key 0, from the log. */
+  protected final List<Row> followPastEmptiedFiles(TestTable table) {
     Tiering.hold(table);
     table.upsert(Row.row(0));
     assertSame(readLake(table), ODD_KEYS);

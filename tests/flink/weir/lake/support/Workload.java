@@ -34,7 +34,7 @@ public final class Workload {
 
   private static final int ROWS_IN_STEP = 30;
   private static final List<Integer> KEYS = IntStream.range(0, 90).boxed().toList();
-  private static final Duration PAUSE = Duration.ofMillis(250);
+  private static final Duration FIRST_PAUSE = Duration.ofMillis(250);
 
   private final Dice dice = new Dice();
   /** By id. The last one may not be acknowledged yet. */
@@ -97,13 +97,16 @@ public final class Workload {
     steps = states.size() - 1;
   }
 
-  /** Takes steps on another thread for as long as the action runs. */
+  /**
+   * Takes steps on another thread for as long as the action runs. The pauses grow, or on a busy machine the lake would
+   * gain files faster than Flink opens them.
+   */
   public void during(Runnable action) {
     AtomicBoolean done = new AtomicBoolean();
     CompletableFuture<Void> writer = CompletableFuture.runAsync(() -> {
-      while (!done.get()) {
+      for (long pause = FIRST_PAUSE.toNanos(); !done.get(); pause += pause / 16) {
         step();
-        LockSupport.parkNanos(PAUSE.toNanos());
+        LockSupport.parkNanos(pause);
       }
     }, task -> new Thread(task).start());
     try {
