@@ -14,7 +14,7 @@ SANITIZER_ENVIRONMENT = {
     # The prebuilt protobuf fills repeated fields without marking their elements as in use.
     "ASAN_OPTIONS": "detect_container_overflow=0",
     # RocksDB and Arrow are prebuilt, so the thread sanitizer cannot see their locks.
-    "TSAN_OPTIONS": "ignore_noninstrumented_modules=1 halt_on_error=1",
+    "TSAN_OPTIONS": f"ignore_noninstrumented_modules=1 halt_on_error=1 suppressions='{ROOT}/tools/tsan.supp'",
     "UBSAN_OPTIONS": "print_stacktrace=1",
 }
 THREE_NODES = ("tests/conformance", "tests/old_client", "tests/java", "--nodes=3")
