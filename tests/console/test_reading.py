@@ -2,6 +2,7 @@
 
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 from tests.console.client import Api
 from tests.console.tiered import fill_tiers
@@ -95,9 +96,14 @@ def test_a_statement_ends_when_its_client_goes(start_weir):
     request = (
         f"POST /api/v1/sql HTTP/1.1\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}"
     )
-    with socket.create_connection(("127.0.0.1", api.server.http_port)) as connection:
-        # Whichever try does not meet the probe's own statement holds the one place.
-        wait_until(lambda: connection.sendall(request.encode()) or is_busy(), "the statement to run")
+    with ExitStack() as connections:
+        # A try that meets the probe's own statement is refused, which closes its connection.
+        def holds_the_place():
+            connection = connections.enter_context(socket.create_connection(("127.0.0.1", api.server.http_port)))
+            connection.sendall(request.encode())
+            return is_busy()
+
+        wait_until(holds_the_place, "the statement to run")
     wait_until(lambda: not is_busy(), "the statement to end")
 
 
