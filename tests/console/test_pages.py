@@ -128,7 +128,9 @@ def test_every_page_shows_markup_as_text_and_numbers_whole(open_console, server,
     shows("tail", COLUMN, LONG, PRICE, "insert")
     expect(console.main.get_by_role("cell", name=MARKUP, exact=True)).to_have_count(2)
     console.click("link", "Lookup")
-    for field, text in zip(console.main.get_by_role("textbox").all(), ["monday", "1", LONG], strict=True):
+    fields = console.main.get_by_role("textbox")
+    expect(fields).to_have_count(3)
+    for field, text in zip(fields.all(), ["monday", "1", LONG], strict=True):
         field.fill(text)
     console.click("button", "Look up")
     shows("lookup", "1 row", COLUMN, LONG, PRICE)
