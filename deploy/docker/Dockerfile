@@ -12,8 +12,7 @@ ENTRYPOINT ["etcd"]
 FROM debian:12-slim AS build
 RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates curl git
 COPY . /src
-RUN --mount=type=cache,target=/root/.cache --mount=type=cache,target=/root/.local/share/mamba \
-    /src/dev install /opt/weir
+RUN --mount=type=cache,target=/cache WEIR_CACHE=/cache/weir MAMBA_ROOT_PREFIX=/cache/mamba /src/dev install /opt/weir
 
 FROM debian:12-slim AS weir
 RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates curl tzdata \
