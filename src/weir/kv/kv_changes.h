@@ -8,7 +8,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "weir/base/arena.h"
-#include "weir/kv/write_buffer.h"
+#include "weir/kv/row_entry.h"
 
 namespace weir {
 

@@ -9,8 +9,6 @@ namespace {
 
 // For more keys than this, a MultiGet in the pool is worth the trip even if they are all in the cache.
 constexpr size_t kMostKeysOnLoop = 16;
-// A key that does not exist is looked for in each.
-constexpr size_t kMostKeptBuffers = 8;
 // Hot keys never fill the buffer, so the log to replay after a crash is bounded too: by this many buffers' worth.
 constexpr size_t kReplayBuffers = 2;
 // Replaying less log than this is quicker than flushing it, and spares a small bucket a RocksDB.
@@ -31,7 +29,6 @@ KvState::KvState(Runtime runtime, KvResources resources, std::string folder, Syn
 
 KvState::~KvState() {
   WEIR_CHECK(!flushing_ && !store_);
-  resources_.budget.Account(-static_cast<int64_t>(buffer_bytes_), 0);
   resources_.budget.Leave(*this);
 }
 
@@ -53,7 +50,7 @@ Status KvState::Load(Offset log_end) {
   }
   if (mark.ok()) {
     store_ = *std::move(store);
-    buffers_hold_all_ = false;
+    opened_with_rows_ = true;
     committed_ = *mark;
     flushed_ = mark->applied;
     return {};
@@ -90,7 +87,10 @@ Task<> KvState::Close(bool keep) {
   if (health_.ok()) health_ = Error(ErrorCode::kKvStorage, "{} is closed", folder_);
   while (flushing_) co_await flush_finished_.Wait();
   if (!store_ && !damaged_) co_return;
-  const Status closed = co_await runtime_.Blocking([this] {
+  RowCache rows = std::exchange(cache_, {});
+  ReportUsage();
+  const Status closed = co_await runtime_.Blocking([&] {
+    rows = {};  // Gigabytes take too long to free on the loop.
     store_.reset();
     return damaged_ ? Wipe() : Status();
   });
@@ -101,24 +101,23 @@ Task<> KvState::Close(bool keep) {
 
 // `found` may be called in the pool, and its value lasts only for the call.
 Task<Status> KvState::Find(std::span<const std::string_view> keys, View view, RocksStore::Found found) {
-  std::vector<WriteBuffer::Wanted> wanted;
+  std::vector<RowCache::Wanted> wanted;
   wanted.reserve(keys.size());
   for (const std::string_view key : keys) wanted.emplace_back(key, wanted.size());
   if (view == View::kWithStaged && !staged_.empty()) {
     IndexStaged();
-    std::erase_if(wanted, [&](const WriteBuffer::Wanted& one) {
+    std::erase_if(wanted, [&](const RowCache::Wanted& one) {
       const auto staged = staged_values_.find(one.key);
       if (staged != staged_values_.end() && !staged->second.empty()) found(one.index, staged->second);
       return staged != staged_values_.end();
     });
   }
-  buffer_->Settle(wanted, found);
-  if (frozen_) frozen_->Settle(wanted, found);
-  for (const auto& kept : kept_) kept->Settle(wanted, found);
-  if (buffers_hold_all_ || !store_) co_return Status();
+  cache_.Settle(wanted, found);
+  const bool cache_holds_all = !opened_with_rows_ && !cache_.has_evicted();
+  if (cache_holds_all || !store_) co_return Status();
 
   std::vector<size_t> misses(wanted.size());
-  std::ranges::transform(wanted, misses.begin(), &WriteBuffer::Wanted::index);
+  std::ranges::transform(wanted, misses.begin(), &RowCache::Wanted::index);
   // A flush may end meanwhile, but can bring RocksDB only values that were committed after this began.
   if (!misses.empty() && misses.size() <= kMostKeysOnLoop) store_->GetCached(keys, misses, found);
   if (misses.empty()) co_return Status();
@@ -154,7 +153,7 @@ Task<Result<KvValues>> KvState::GetPresence(std::span<const std::string_view> ke
 
 Task<Result<std::vector<KvValues>>> KvState::Scan(std::span<const std::string_view> prefixes, size_t limit,
                                                   ReadAllowance& allowance) {
-  OrderedRead read(prefixes, limit, *buffer_, frozen_.get(), allowance);
+  OrderedRead read(prefixes, limit, cache_.unflushed(), cache_.frozen(), allowance);
   std::unique_ptr<StoreCursor> cursor = store_ ? store_->NewCursor(/*bulk=*/false) : nullptr;
   if (!cursor) co_return read.Finish(nullptr);
   // The last user of a file deletes it, so the cursor goes in the pool as well.
@@ -190,7 +189,7 @@ void KvState::IndexStaged() {
 void KvState::Commit(Offset high_watermark) {
   for (; !staged_.empty() && staged_.front().end <= high_watermark; staged_.pop_front()) {
     const Staged& batch = staged_.front();
-    buffer_->Put(batch.changes.writes);
+    cache_.Put(batch.changes.writes);
     for (const KeyValue& write : batch.indexed ? batch.changes.writes : std::span<const KeyValue>()) {
       const auto staged = staged_values_.find(write.key);
       if (staged != staged_values_.end() && staged->first.data() == write.key.data()) staged_values_.erase(staged);
@@ -199,24 +198,27 @@ void KvState::Commit(Offset high_watermark) {
     staged_bytes_ -= batch.weight_bytes;
     replay_bytes_ += batch.weight_bytes;
   }
-  const size_t size_bytes = buffer_->size_bytes();
-  resources_.budget.Account(static_cast<int64_t>(size_bytes - std::exchange(buffer_bytes_, size_bytes)), 0);
-  if (IsFull()) StartFlush();
+  ReportUsage();
+  if (IsBufferFull() || replay_bytes_ >= kReplayBuffers * resources_.write_buffer_bytes) StartFlush();
+  resources_.budget.Trim();
 }
 
-void KvState::DropOldestKept() {
-  kept_.pop_back();
-  buffers_hold_all_ = false;
+// The rows of a flush that failed stay frozen, and are not counted: no writer could wait them out.
+void KvState::ReportUsage() {
+  const size_t flushing_bytes = flushing_ ? cache_.frozen()->size_bytes() : 0;
+  resources_.budget.Account(
+      *this, {cache_.unflushed().size_bytes(), flushing_bytes, cache_.kept_bytes(), cache_.oldest_stamp()});
 }
 
-bool KvState::IsFull() const {
-  return buffer_bytes_ >= resources_.write_buffer_bytes ||
-         replay_bytes_ >= kReplayBuffers * resources_.write_buffer_bytes;
+bool KvState::EvictOldest() {
+  const bool evicted = cache_.EvictOldest();
+  ReportUsage();
+  return evicted;
 }
 
 Task<Status> KvState::MakeRoom() {
   co_await resources_.budget.MakeRoom();
-  while (flushing_ && buffer_bytes_ >= resources_.write_buffer_bytes) co_await flush_finished_.Wait();
+  while (flushing_ && IsBufferFull()) co_await flush_finished_.Wait();
   co_return health_;
 }
 
@@ -235,28 +237,26 @@ Task<Result<Offset>> KvState::Export(const std::string& folder) {
 }
 
 bool KvState::StartFlush() {
-  if (flushing_ || !health_.ok() || (buffer_->empty() && replay_bytes_ == 0)) return false;
+  if (flushing_ || !health_.ok() || (cache_.unflushed().empty() && replay_bytes_ == 0)) return false;
   flushing_ = true;
-  frozen_ = std::exchange(buffer_, std::make_unique<WriteBuffer>());
+  cache_.Freeze();
+  ReportUsage();
   replay_bytes_ = 0;
-  Spawn(RunFlush(committed_, std::exchange(buffer_bytes_, 0)));
+  Spawn(RunFlush(committed_));
   return true;
 }
 
-Task<> KvState::RunFlush(KvMark mark, size_t size_bytes) {
-  const auto change = static_cast<int64_t>(size_bytes);
-  resources_.budget.Account(0, change);
+Task<> KvState::RunFlush(KvMark mark) {
   if (const Status written = co_await WriteFrozen(mark); written.ok()) {
     flushed_ = mark.applied;
-    kept_.push_front(std::move(frozen_));
-    resources_.budget.Keep(*this, size_bytes);
-    if (kept_.size() > kMostKeptBuffers) resources_.budget.DropOldestOf(*this);
+    cache_.KeepFrozen();
   } else {
-    std::ignore = Failed(written.error());  // The rows stay readable in `frozen_`.
+    std::ignore = Failed(written.error());
   }
-  resources_.budget.Account(-change, -change);
   flushing_ = false;
+  ReportUsage();
   flush_finished_.NotifyAll();
+  if (health_.ok()) resources_.budget.Trim();
 }
 
 Task<Status> KvState::WriteFrozen(KvMark mark) {
@@ -266,7 +266,8 @@ Task<Status> KvState::WriteFrozen(KvMark mark) {
     WEIR_CO_ASSIGN_OR_RETURN(store_, co_await Offload(resources_.flush_pool, runtime_.loop, create));
   }
   while (store_->IsBacklogged()) co_await Sleep(runtime_.loop, kBacklogPause);
-  co_return co_await Offload(resources_.flush_pool, runtime_.loop, [&] { return store_->Ingest(*frozen_, mark); });
+  const WriteBuffer& rows = *cache_.frozen();
+  co_return co_await Offload(resources_.flush_pool, runtime_.loop, [&] { return store_->Ingest(rows, mark); });
 }
 
 }  // namespace weir

@@ -1,8 +1,8 @@
 // kv/kv_state.h: the rows of one primary-key bucket, as its changelog leaves them.
 //
-// A write passes through four layers, newest first: staged (in the log, above the high watermark, and seen only by
-// later writes), the write buffer, the buffer that is being flushed, and RocksDB, which is not created until the first
-// flush. Used only on its runtime's loop; Close() must end before it is destroyed.
+// A write passes through three layers, newest first: staged (in the log, above the high watermark, and seen only by
+// later writes), the row cache, and RocksDB, which is not created until the first flush.
+// Used only on its runtime's loop; Close() must end before it is destroyed.
 #pragma once
 
 #include <deque>
@@ -13,6 +13,7 @@
 #include "weir/kv/kv_changes.h"
 #include "weir/kv/read_allowance.h"
 #include "weir/kv/rocks_store.h"
+#include "weir/kv/row_cache.h"
 #include "weir/kv/write_budget.h"
 
 namespace weir {
@@ -89,11 +90,11 @@ class KvState final : private WriteBudget::Member {
   Task<Result<KvValues>> Copy(std::span<const std::string_view> keys, View view, ReadAllowance& allowance);
   void IndexStaged();
 
-  size_t flushable_bytes() const override { return buffer_bytes_; }
+  void ReportUsage();
   bool StartFlush() override;
-  void DropOldestKept() override;
-  bool IsFull() const;
-  Task<> RunFlush(KvMark mark, size_t size_bytes);
+  bool EvictOldest() override;
+  bool IsBufferFull() const { return cache_.unflushed().size_bytes() >= resources_.write_buffer_bytes; }
+  Task<> RunFlush(KvMark mark);
   Task<Status> WriteFrozen(KvMark mark);
 
   const Runtime runtime_;
@@ -103,15 +104,12 @@ class KvState final : private WriteBudget::Member {
 
   std::deque<Staged> staged_;
   absl::flat_hash_map<std::string_view, std::string_view> staged_values_;  // Into the newest batch with each key.
-  std::unique_ptr<WriteBuffer> buffer_ = std::make_unique<WriteBuffer>();
-  std::unique_ptr<WriteBuffer> frozen_;
-  std::deque<std::unique_ptr<WriteBuffer>> kept_;  // Newest first, with no gap.
+  RowCache cache_;
   std::unique_ptr<RocksStore> store_;
-  bool buffers_hold_all_ = true;  // So a key that they lack is not in RocksDB either.
+  bool opened_with_rows_ = false;
 
   KvMark committed_;
   Offset flushed_;
-  size_t buffer_bytes_ = 0;  // As the budget was last told.
   size_t staged_bytes_ = 0;
   size_t replay_bytes_ = 0;  // The weight of the batches since the last flush began.
   bool flushing_ = false;

@@ -76,7 +76,7 @@ class KvStateTest : public ::testing::Test {
   ManualLoop loop;
   ManualLoop flushes;  // Runs only when the test says so, which keeps a buffer frozen.
   std::unique_ptr<RocksEngine> engine = RocksEngine::Make(files, {.cache_bytes = kMiB});
-  WriteBudget budget{loop, 40 * kKiB, 80 * kKiB};
+  WriteBudget budget{loop, 40 * kKiB, 48 * kKiB};
   std::unique_ptr<KvState> state;
   Offset end;
   ReadAllowance allowance;
@@ -118,13 +118,6 @@ TEST_F(KvStateTest, EveryLayerTogetherAgreesWithAMap) {
     ASSERT_EQ(state->committed().row_count, ScanOf(versions.front(), "", SIZE_MAX).size());
   }
   EXPECT_TRUE(Must(files.Exists("/kv/CURRENT")));
-}
-
-TEST(WriteBuffer, AHotKeyTakesNoMoreRoomHoweverOftenItIsWritten) {
-  WriteBuffer buffer;
-  const std::string value(300, 'v');
-  for (int i = 0; i < 5000; ++i) buffer.Put(std::array{KeyValue{"hot", {value.data(), value.data() + 100 + i % 200}}});
-  EXPECT_LT(buffer.size_bytes(), 4 * kKiB);
 }
 
 TEST_F(KvStateTest, ReadsThatShareAnAllowanceFailOnceItIsSpent) {
@@ -169,7 +162,7 @@ TEST_F(KvStateTest, AReadOfRocksDbLeavesTheLoopUnlessItsBlockIsCached) {
   }
 }
 
-TEST_F(KvStateTest, RocksDbIsAskedOnlyOnceAFlushedBufferHasGone) {
+TEST_F(KvStateTest, RocksDbIsAskedOnlyOnceARowHasBeenEvicted) {
   const std::vector<std::string_view> keys(100, "absent");
   const auto stays_on_loop = [&] {
     std::optional<Result<KvValues>> found;
@@ -180,7 +173,10 @@ TEST_F(KvStateTest, RocksDbIsAskedOnlyOnceAFlushedBufferHasGone) {
   };
   WriteAndFlush({{"first", "1"}});
   EXPECT_TRUE(stays_on_loop());
-  for (int i = 0; i < 8; ++i) WriteAndFlush({{"later", "2"}});
+  for (int i = 0; i < 20; ++i) WriteAndFlush({{"hot", std::string(10 * kKiB, 'v')}});
+  EXPECT_TRUE(stays_on_loop());
+  for (int i = 0; i < 20; ++i) WriteAndFlush({{std::to_string(i), std::string(10 * kKiB, 'v')}});
+  EXPECT_LE(budget.kept_bytes(), 48 * kKiB);
   EXPECT_FALSE(stays_on_loop());
   EXPECT_EQ(Get("first"), "1");
 }

@@ -59,6 +59,10 @@ rocksdb::Options MakeOptions(rocksdb::Env& env, RocksLimits limits) {
   table.block_cache =
       rocksdb::HyperClockCacheOptions(limits.cache_bytes, /*_estimated_entry_charge=*/0).MakeSharedCache();
   table.cache_index_and_filter_blocks = true;  // So that they count against the memory budget.
+  // In parts, or a cache that is small beside the data would read a file's whole filter again for each key.
+  table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+  table.partition_filters = true;
+  table.metadata_block_size = 16 * kKiB;
   table.pin_l0_filter_and_index_blocks_in_cache = true;
   table.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
   table.block_restart_interval = 2;
@@ -78,7 +82,8 @@ rocksdb::Options MakeOptions(rocksdb::Env& env, RocksLimits limits) {
   options.level0_file_num_compaction_trigger = 6;  // A filter makes one more file cheap to read, and a merge is not.
   options.max_bytes_for_level_base = 256 * kMiB;
   options.target_file_size_base = 128 * kMiB;
-  options.compaction_readahead_size = kMiB;
+  // The allocator takes larger buffers from regions of their own, whose slack came to tens of megabytes.
+  options.compaction_readahead_size = options.writable_file_max_buffer_size = 64 * kKiB;
   return options;
 }
 
@@ -175,8 +180,10 @@ class Store final : public RocksStore, RocksCensus::Member {
     mark_bytes.AppendFixed(mark.applied);
     mark_bytes.AppendFixed(mark.row_count);
     std::vector<rocksdb::IngestExternalFileArg> files;
+    const KeyValue mark_row{kMarkKey, mark_bytes.view()};
+    std::vector<char> memory(RowEntry::SizeFor(mark_row));
     WriteBuffer marks;
-    marks.Put(std::array{KeyValue{kMarkKey, mark_bytes.view()}});
+    marks.Add(RowEntry::MakeIn(memory, mark_row));
     WEIR_RETURN_IF_ERROR(WriteFile(*marks_, marks, files));
     if (!rows.empty()) WEIR_RETURN_IF_ERROR(WriteFile(*rows_, rows, files));
     const std::scoped_lock lock(ingest_mutex_);
@@ -262,7 +269,7 @@ class Store final : public RocksStore, RocksCensus::Member {
     // New files are read most and soon compacted, so they are not worth compressing.
     rocksdb::Options options = options_;
     options.compression = rocksdb::kNoCompression;
-    rocksdb::SstFileWriter writer({}, options, &family, /*invalidate_page_cache=*/false);
+    rocksdb::SstFileWriter writer(rocksdb::EnvOptions(options), options, &family, /*invalidate_page_cache=*/false);
     rocksdb::Status status = writer.Open(path);
     buffer.VisitAllInOrder([&](KeyValue row) {
       if (status.ok()) status = row.value.empty() ? writer.Delete(row.key) : writer.Put(row.key, row.value);

@@ -2,38 +2,42 @@
 
 #include <algorithm>
 
+#include "weir/base/bytes.h"
+
 namespace weir {
 
-void WriteBudget::Account(int64_t held_change, int64_t flushing_change) {
-  held_bytes_ += held_change;
-  flushing_bytes_ += flushing_change;
-  if (flushing_change < 0) freed_.NotifyAll();
-  while (held_bytes_ + kept_bytes_ > total_bytes_ && !kept_.empty()) DropOldestOf(*kept_.front().member);
+void WriteBudget::Account(Member& member, Usage usage) {
+  const Usage before = std::exchange(member.usage_, usage);
+  usage_.flushable_bytes += usage.flushable_bytes - before.flushable_bytes;
+  usage_.flushing_bytes += usage.flushing_bytes - before.flushing_bytes;
+  usage_.kept_bytes += usage.kept_bytes - before.kept_bytes;
+  if (usage.flushing_bytes < before.flushing_bytes) freed_.NotifyAll();
 }
 
-void WriteBudget::Keep(Member& member, size_t size_bytes) {
-  kept_.push_back({&member, static_cast<int64_t>(size_bytes)});
-  kept_bytes_ += kept_.back().size_bytes;
-}
-
-void WriteBudget::DropOldestOf(Member& member) {
-  const auto oldest = std::ranges::find(kept_, &member, &Kept::member);
-  kept_bytes_ -= oldest->size_bytes;
-  kept_.erase(oldest);
-  member.DropOldestKept();
+void WriteBudget::Trim() {
+  constexpr size_t kWorthAFlushBytes = 256 * kKiB;
+  const auto oldest_stamp = [](const Member* member) { return member->usage_.oldest_stamp; };
+  for (size_t refusals = 0; unflushed_bytes() + kept_bytes() > total_bytes_ && refusals < members_.size();) {
+    Member& oldest = *std::ranges::min(members_, {}, oldest_stamp);
+    if (oldest.EvictOldest()) continue;
+    ++refusals;
+    // A few rows that were overwritten in place can hold a great many others in memory.
+    if (oldest.usage_.kept_bytes > oldest.usage_.flushable_bytes + kWorthAFlushBytes) oldest.StartFlush();
+  }
 }
 
 void WriteBudget::Leave(Member& member) {
-  while (std::ranges::count(kept_, &member, &Kept::member) > 0) DropOldestOf(member);
+  Account(member, {});
   std::erase(members_, &member);
 }
 
 Task<> WriteBudget::MakeRoom() {
+  const auto flushable_bytes = [](const Member* member) { return member->usage_.flushable_bytes; };
   while (true) {
-    while (held_bytes_ - flushing_bytes_ > limit_bytes_ / 2) {
-      if (!std::ranges::max(members_, {}, &Member::flushable_bytes)->StartFlush()) break;
+    while (usage_.flushable_bytes > limit_bytes_ / 2) {
+      if (!std::ranges::max(members_, {}, flushable_bytes)->StartFlush()) break;
     }
-    if (held_bytes_ <= limit_bytes_ || flushing_bytes_ == 0) co_return;
+    if (unflushed_bytes() <= limit_bytes_ || usage_.flushing_bytes == 0) co_return;
     co_await freed_.Wait();
   }
 }
