@@ -49,7 +49,7 @@ TEST_P(EitherFileSystem, WritesManyPartsAndReadsUpToTheEnd) {
 TEST_P(EitherFileSystem, UncachedWritesOfAnySizeAndAlignmentMixWithOrdinaryOnes) {
   const auto file = Must(files.Open(root + "/a", OpenMode::kReplace));
   std::string expected;
-  for (const size_t size_bytes : {0, 100, 3996, 4096, 8192, 1, 12'345, 300'000, 5}) {
+  for (const size_t size_bytes : {0, 100, 3996, 4096, 8192, 1, 12'345, 300'000, 5, 1 << 20, 2'500'001}) {
     const std::string part(size_bytes, static_cast<char>('a' + size_bytes % 26));
     Must(file->WriteUncached(expected.size(), std::array<std::string_view, 2>{part, part}));
     expected += part + part;

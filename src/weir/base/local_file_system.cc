@@ -13,6 +13,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "weir/base/aligned_block.h"
 #include "weir/base/file.h"
 
 namespace weir {
@@ -86,23 +87,11 @@ class LocalFile final : public File {
 
   Status WriteUncached(uint64_t position, std::span<const std::string_view> parts) override {
     if (!direct_) direct_ = Open(path_, O_WRONLY | O_DIRECT);
-    if (!direct_->ok()) return Write(position, parts);
-
-    // O_DIRECT takes only whole pages, from aligned memory. The first is completed from the file, which also takes it
-    // out of the cache: stray pages there would break a later read-ahead into small pieces, slow to send.
-    const uint64_t start = position / kPageBytes * kPageBytes;
-    size_t size_bytes = position - start;
-    for (const std::string_view part : parts) size_bytes += part.size();
-    Buffer copy;
-    const size_t padding = -reinterpret_cast<uintptr_t>(copy.Room(size_bytes + kPageBytes)) % kPageBytes;
-    copy.Resize(padding);
-    WEIR_RETURN_IF_ERROR(ReadExactly(start, {copy.Extend(position - start), position - start}));
-    for (const std::string_view part : parts) copy.Append(part);
-    const std::string_view pages = copy.view().substr(padding, size_bytes / kPageBytes * kPageBytes);
-
-    const Status written = (**direct_)->WriteBytes(start, pages);
-    if (written.ok()) return WriteBytes(start + pages.size(), copy.view().substr(padding + pages.size()));
-    direct_ = written.error();  // Some file systems open a file this way, and then want larger blocks.
+    if (direct_->ok()) {
+      const Status written = WriteThrough(***direct_, position, parts);
+      if (written.ok()) return written;
+      direct_ = written.error();  // Some file systems open a file this way, and then want larger blocks.
+    }
     return Write(position, parts);
   }
 
@@ -143,6 +132,27 @@ class LocalFile final : public File {
   }
 
  private:
+  // O_DIRECT takes only whole pages, from aligned memory. The first is completed from the file, which also takes it
+  // out of the cache: stray pages there would break a later read-ahead into small pieces, slow to send.
+  Status WriteThrough(File& direct, uint64_t position, std::span<const std::string_view> parts) {
+    const AlignedBlock block;
+    size_t filled = position % kPageBytes;
+    position -= filled;
+    WEIR_RETURN_IF_ERROR(ReadExactly(position, {block.data(), filled}));
+    for (std::string_view part : parts) {
+      while (!part.empty()) {
+        const size_t copied = part.copy(block.data() + filled, AlignedBlock::kBytes - filled);
+        part.remove_prefix(copied);
+        if (filled += copied; filled < AlignedBlock::kBytes) continue;
+        WEIR_RETURN_IF_ERROR(direct.WriteBytes(position, {block.data(), filled}));
+        position += std::exchange(filled, 0);
+      }
+    }
+    const size_t page_bytes = filled - filled % kPageBytes;
+    WEIR_RETURN_IF_ERROR(direct.WriteBytes(position, {block.data(), page_bytes}));
+    return WriteBytes(position + page_bytes, {block.data() + page_bytes, filled - page_bytes});
+  }
+
   bool IsByteCached(uint64_t position) const {
     char byte = 0;
     const iovec into = {&byte, 1};

@@ -12,6 +12,22 @@ constexpr size_t kRecentEndsKept = 16;
 constexpr size_t kSmallestUncachedBytes = 256 * kKiB;
 constexpr Milliseconds kReaderMemory = std::chrono::minutes(1);
 
+// A batch as it is to be stored: a copy of its header with the log's offset and time, then the client's own bytes.
+struct StampedBatch {
+  using Head = std::array<char, LogBatchHeader::kBytes>;
+
+  StampedBatch(const CheckedBatch& batch, Offset base_offset, int64_t commit_time_ms)
+      : header(batch.header), head(Load<Head>(batch.bytes.view.data())), rest(batch.bytes.view.substr(head.size())) {
+    header.base_offset = base_offset;
+    header.commit_time_ms = commit_time_ms;
+    StampLogBatch(head.data(), base_offset, commit_time_ms);
+  }
+
+  LogBatchHeader header;
+  Head head;
+  std::string_view rest;
+};
+
 }  // namespace
 
 Task<Result<std::unique_ptr<Log>>> Log::Open(Runtime runtime, std::string folder, LogOptions options, Copies copies) {
@@ -75,43 +91,59 @@ Result<std::optional<OffsetRange>> Log::CheckSequence(WriterId writer, int32_t s
 }
 
 Task<Result<OffsetRange>> Log::Append(const CheckedBatch& batch, int64_t commit_time_ms) {
-  const std::string_view bytes = batch.bytes.view;
-  if (bytes.size() > options_.largest_batch_bytes) {
+  WEIR_CO_ASSIGN_OR_RETURN(const auto offsets, co_await AppendSome({&batch, 1}, commit_time_ms));
+  co_return offsets.front();
+}
+
+Task<Result<std::vector<OffsetRange>>> Log::AppendSome(std::span<const CheckedBatch> batches, int64_t commit_time_ms) {
+  const size_t first_bytes = batches.front().bytes.view.size();
+  if (first_bytes > options_.largest_batch_bytes) {
     co_return Error(ErrorCode::kRecordTooLarge, "a batch of {} bytes is too large for netty.server.max-request-size",
-                    bytes.size());
+                    first_bytes);
   }
-  if (!active_ || (!active_->extent().empty() && end_mark().position + bytes.size() > options_.segment_bytes)) {
-    WEIR_CO_RETURN_IF_ERROR(co_await Roll());
-  }
+  if (!active_ || (!active_->extent().empty() && !HasRoomFor(first_bytes))) WEIR_CO_RETURN_IF_ERROR(co_await Roll());
   if (!has_checkpoint_) WEIR_CO_RETURN_IF_ERROR(co_await SaveCheckpoint());
   WEIR_CO_RETURN_IF_ERROR(health_);
+  WEIR_CHECK(commit_time_ms >= end_mark().time_ms);
 
-  const LogMark before = end_mark();
-  WEIR_CHECK(commit_time_ms >= before.time_ms);
-  LogBatchHeader header = batch.header;
-  header.base_offset = before.offset;
-  header.commit_time_ms = commit_time_ms;
-  auto stamped = Load<std::array<char, LogBatchHeader::kBytes>>(bytes.data());
-  StampLogBatch(stamped.data(), header.base_offset, commit_time_ms);
+  std::vector<StampedBatch> stamped;
+  size_t size_bytes = 0;
+  for (const CheckedBatch& batch : batches) {
+    const size_t more_bytes = batch.bytes.view.size();
+    if (size_bytes > 0 && (more_bytes > options_.largest_batch_bytes || !HasRoomFor(size_bytes + more_bytes))) break;
+    stamped.emplace_back(batch, stamped.empty() ? end() : stamped.back().header.next_offset(), commit_time_ms);
+    size_bytes += more_bytes;
+  }
+  std::vector<std::string_view> parts;
+  for (const StampedBatch& batch : stamped)
+    parts.insert(parts.end(), {{batch.head.data(), batch.head.size()}, batch.rest});
+  WEIR_CO_RETURN_IF_ERROR(co_await WriteAtEnd(parts, size_bytes));
 
-  const std::array parts = {std::string_view(stamped.data(), stamped.size()), bytes.substr(stamped.size())};
+  std::vector<OffsetRange> offsets;
+  for (const StampedBatch& batch : stamped) {
+    active_->Extend(batch.header);
+    writers_.Record(batch.header);
+    recent_ends_.push_back(end_mark());
+    offsets.push_back({batch.header.base_offset, batch.header.next_offset()});
+  }
+  checkpoint_is_current_ = false;
+  co_return offsets;
+}
+
+Task<Status> Log::WriteAtEnd(std::span<const std::string_view> parts, size_t size_bytes) {
+  const uint64_t position = end_mark().position;
   File& file = *active_->file();
   Status written;
-  if (ShouldBypassCache(bytes.size())) {
-    written = co_await runtime_.Blocking([&] { return file.WriteUncached(before.position, parts); });
+  if (ShouldBypassCache(size_bytes)) {
+    written = co_await runtime_.Blocking([&] { return file.WriteUncached(position, parts); });
     WEIR_CO_RETURN_IF_ERROR(health_);
   } else {
-    written = file.Write(before.position, parts);
+    written = file.Write(position, parts);
   }
   if (!written.ok()) {
-    if (const Status cut = file.Truncate(before.position); !cut.ok()) Fail(cut.error());
-    co_return written.error();
+    if (const Status cut = file.Truncate(position); !cut.ok()) Fail(cut.error());
   }
-  active_->Extend(header);
-  writers_.Record(header);
-  recent_ends_.push_back(end_mark());
-  checkpoint_is_current_ = false;
-  co_return OffsetRange{header.base_offset, header.next_offset()};
+  co_return written;
 }
 
 // Filling the page cache is most of the cost of a large append, and is worth it only if a reader is about to come.

@@ -1,7 +1,7 @@
 // log/log.h: one bucket's batches, in rolling segments, with consecutive offsets.
 //
 // Used only on its runtime's loop, and outlives its tasks. Most appends go to the page cache from that loop; all else
-// that touches a disk runs in the pool. Append(), and the calls on expiry and epochs, change the ends of the log, so
+// that touches a disk runs in the pool. Appends, and the calls on expiry and epochs, change the ends of the log, so
 // the caller lets only one of them run at a time. Clients see only what is below the high watermark.
 #pragma once
 
@@ -54,6 +54,8 @@ class Log {
   Result<std::optional<OffsetRange>> CheckSequence(WriterId writer, int32_t sequence) const;
   // Stamps and stores the batch, which a power cut may lose until Sync(). After a failure none of it is stored.
   Task<Result<OffsetRange>> Append(const CheckedBatch& batch, int64_t commit_time_ms);
+  // The same for the first batch and as many of the next as can share its write. Returns the offsets of those.
+  Task<Result<std::vector<OffsetRange>>> AppendSome(std::span<const CheckedBatch> batches, int64_t commit_time_ms);
   // Makes the log durable up to `offset`. Callers that overlap share one fdatasync.
   Task<Status> Sync(Offset offset);
   // To `offset`, which is the end of a batch, if that is not among the batches that recovery found. It never moves
@@ -86,6 +88,8 @@ class Log {
 
   LogMark end_mark() const { return active_ ? active_->extent().end : LogMark(); }
   Task<Status> Roll();
+  bool HasRoomFor(size_t size_bytes) const { return end_mark().position + size_bytes <= options_.segment_bytes; }
+  Task<Status> WriteAtEnd(std::span<const std::string_view> parts, size_t size_bytes);
   bool ShouldBypassCache(size_t size_bytes) const;
   void Fail(const Error& cause);
   Task<Result<std::shared_ptr<const Segment>>> OpenSegmentOf(Offset offset);

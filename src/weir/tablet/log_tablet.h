@@ -1,6 +1,8 @@
 // tablet/log_tablet.h: a bucket of a log table, which stores its clients' batches as they come.
 #pragma once
 
+#include <deque>
+
 #include "weir/tablet/tablet.h"
 
 namespace weir {
@@ -16,7 +18,20 @@ class LogTablet final : public Tablet {
   Task<Result<WallTime>> Expire() override;
 
  private:
-  Task<Result<OffsetRange>> AppendOnce(const CheckedBatch& batch);
+  struct Request {
+    void NoteStored(OffsetRange offsets);
+
+    std::span<const CheckedBatch> unstored;
+    std::optional<Offset> first;
+    Offset end;
+  };
+
+  Task<Status> AppendNext();
+  std::vector<CheckedBatch> GatherDueBatches() const;
+  bool IsDueAfter(std::span<const CheckedBatch> earlier, const LogBatchHeader& batch) const;
+
+  // In the order of their turns. The batches that queue behind one write go to the disk together in the next.
+  std::deque<Request*> requests_;
 };
 
 }  // namespace weir
