@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <ranges>
 
 #include "proto/fluss.pb.h"
 #include "weir/base/threads.h"
@@ -31,11 +32,10 @@ class Exchange {
                                         Milliseconds timeout) {
     WEIR_CO_RETURN_IF_ERROR(self->failure_);
     const auto id = static_cast<int32_t>(self->calls_made_++ & INT32_MAX);
-    Pending pending{WaitList(self->loop_)};
+    Pending pending{WaitList(self->loop_), timeout, SystemClock().Monotonic() + timeout};
     self->pending_[id] = &pending;
     self->stream_->Send(RequestFrame::Encode(key, version, id, std::move(request)));
-    const auto timer = self->loop_.PostAfter(
-        timeout, [&] { self->Fail(Error(ErrorCode::kNetwork, "no answer in {} ms", timeout.count())); });
+    self->WakeBy(pending.deadline);
     co_await pending.answered.Wait();
     co_return std::move(*pending.answer);
   }
@@ -56,14 +56,32 @@ class Exchange {
     if (!is_open()) return;
     failure_ = cause.In("connection to {}", address_);
     stream_->Close();
+    timer_.reset();
     while (!pending_.empty()) Answer(pending_.begin()->first, failure_.error());
   }
 
  private:
   struct Pending {
     WaitList answered;
+    Milliseconds timeout;
+    MonotonicTime deadline;
     std::optional<Result<SharedBytes>> answer;
   };
+
+  // One timer serves all the calls, because setting one is a system call, and a slow one on a virtual machine.
+  void WakeBy(MonotonicTime deadline) {
+    if (deadline >= wake_at_) return;
+    wake_at_ = deadline;
+    timer_ = loop_.PostAfter(deadline - SystemClock().Monotonic(), [this] { CheckDeadlines(); });
+  }
+
+  void CheckDeadlines() {
+    wake_at_ = MonotonicTime::max();
+    if (pending_.empty()) return;
+    const Pending& first = *std::ranges::min(pending_ | std::views::values, {}, &Pending::deadline);
+    if (first.deadline > SystemClock().Monotonic()) return WakeBy(first.deadline);
+    Fail(Error(ErrorCode::kNetwork, "no answer in {} ms", first.timeout.count()));
+  }
 
   void Answer(int32_t id, Result<SharedBytes> answer) {
     const auto call = pending_.extract(id);
@@ -76,6 +94,8 @@ class Exchange {
   const Address address_;
   const std::shared_ptr<FrameStream> stream_;
   std::map<int32_t, Pending*> pending_;
+  std::unique_ptr<Timer> timer_;
+  MonotonicTime wake_at_ = MonotonicTime::max();
   uint32_t calls_made_ = 0;
   Status failure_;
 };

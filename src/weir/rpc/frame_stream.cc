@@ -5,46 +5,51 @@
 namespace weir {
 namespace {
 
-constexpr size_t kInboxBytes = 128 * kKiB;
-// A new inbox is taken when less than this is free, so that a read is never cut short for long.
-constexpr size_t kSmallestReadBytes = 16 * kKiB;
+// An inbox is a few times what the last read brought, within these, so that a quiet connection holds little.
+constexpr size_t kSmallestInboxBytes = 16 * kKiB;
+constexpr size_t kLargestInboxBytes = 128 * kKiB;
 
 }  // namespace
 
 FrameStream::FrameStream(Loop& loop, std::unique_ptr<Socket> socket, size_t largest_frame_bytes)
     : loop_(loop), socket_(std::move(socket)), largest_frame_bytes_(largest_frame_bytes), progress_(loop) {}
 
-Task<Result<SharedBytes>> FrameStream::Read() {
+Task<Result<size_t>> FrameStream::PeekLength() {
   if (unread().size() < kFrameLengthBytes) WEIR_CO_RETURN_IF_ERROR(co_await Buffered(kFrameLengthBytes));
   const size_t length = ReadFrameLength(unread().data());
-  if (length > largest_frame_bytes_) {
-    co_return Error(ErrorCode::kInvalidArgument, "a frame of {} bytes is over the limit of {}", length,
-                    largest_frame_bytes_);
-  }
+  if (length <= largest_frame_bytes_) co_return length;
+  co_return Error(ErrorCode::kInvalidArgument, "a frame of {} bytes is over the limit of {}", length,
+                  largest_frame_bytes_);
+}
+
+Task<Result<SharedBytes>> FrameStream::Read() {
+  WEIR_CO_ASSIGN_OR_RETURN(const size_t length, co_await PeekLength());
   if (unread().size() < kFrameLengthBytes + length)
     WEIR_CO_RETURN_IF_ERROR(co_await Buffered(kFrameLengthBytes + length));
   SharedBytes frame{inbox_, unread().substr(kFrameLengthBytes, length)};
   read_bytes_ += kFrameLengthBytes + length;
-  if (inbox_->capacity() > kInboxBytes && unread().empty()) {
+  if (inbox_->capacity() > kLargestInboxBytes && unread().empty()) {
     inbox_ = std::make_shared<Buffer>();  // An idle connection must not hold on to a large frame.
-    read_bytes_ = 0;
+    read_bytes_ = last_read_bytes_ = 0;
   }
   co_return frame;
 }
 
 Task<Status> FrameStream::Buffered(size_t size_bytes) {
-  if (inbox_->capacity() - read_bytes_ < std::max(size_bytes, kSmallestReadBytes)) {
+  const size_t inbox_bytes = std::clamp(std::bit_ceil(4 * last_read_bytes_), kSmallestInboxBytes, kLargestInboxBytes);
+  // A new one is taken before this is quite full, so that a read is never cut short for long.
+  if (inbox_->capacity() - read_bytes_ < std::max(size_bytes, inbox_bytes / 8)) {
     // Memory that is not yet written is not yet resident, so a length with no bytes behind it costs next to nothing.
     auto fresh = std::make_shared<Buffer>();
-    fresh->Room(std::max(size_bytes, kInboxBytes));
+    fresh->Room(std::max(size_bytes, inbox_bytes));
     fresh->Append(unread());
     inbox_ = std::move(fresh);
     read_bytes_ = 0;
   }
   while (unread().size() < size_bytes) {
     const std::span<char> room(inbox_->data() + inbox_->size(), inbox_->capacity() - inbox_->size());
-    WEIR_CO_ASSIGN_OR_RETURN(const size_t received, co_await socket_->Read(room, size_bytes - unread().size()));
-    inbox_->EndAt(room.data() + received);
+    WEIR_CO_ASSIGN_OR_RETURN(last_read_bytes_, co_await socket_->Read(room, size_bytes - unread().size()));
+    inbox_->EndAt(room.data() + last_read_bytes_);
   }
   co_return Status();
 }

@@ -21,6 +21,8 @@ class FrameStream : public std::enable_shared_from_this<FrameStream> {
   // The next frame, after its length. One reader at a time, who keeps the stream alive. kNetwork when the connection
   // ends. After any failure, such as a frame that is too large, the stream cannot be read.
   Task<Result<SharedBytes>> Read();
+  // The length of that frame, which stays unread. It fails likewise.
+  Task<Result<size_t>> PeekLength();
   void set_largest_frame_bytes(size_t size_bytes) { largest_frame_bytes_ = size_bytes; }
   bool has_unread_bytes() const { return !unread().empty(); }
 
@@ -50,6 +52,7 @@ class FrameStream : public std::enable_shared_from_this<FrameStream> {
 
   std::shared_ptr<Buffer> inbox_ = std::make_shared<Buffer>();  // Frames share it, so it is filled only once.
   size_t read_bytes_ = 0;
+  size_t last_read_bytes_ = 0;
 
   Payload gathered_;  // Since the last write.
   std::deque<Payload::Piece> outbox_;

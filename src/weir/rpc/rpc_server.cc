@@ -16,6 +16,7 @@ namespace {
 
 constexpr Milliseconds kPauseAfterFailedAccept{100};
 constexpr Milliseconds kTimeToTakeLastResponses{2000};
+constexpr size_t kLeastIntakeBytes = 8 * kMiB;
 
 Task<Result<Payload>> ListApis(const Router& router) {
   pb::ApiVersionsResponse response;
@@ -32,17 +33,19 @@ Task<Result<Payload>> ListApis(const Router& router) {
 
 // The connections of one loop, used only there.
 struct Lane {
-  explicit Lane(EventLoop& owner) : loop(owner), changed(owner) {}
+  Lane(EventLoop& owner, size_t intake_bytes) : loop(owner), intake(owner, intake_bytes), changed(owner) {}
 
   // Goes on for as long as there are connections.
   void WatchDeadlines(Milliseconds interval) {
     watch = loop.PostAfter(interval, [this, interval] {
       for (ServerConnection* connection : connections) connection->CheckDeadlines();
+      intake.Tick();
       WatchDeadlines(interval);
     });
   }
 
   EventLoop& loop;
+  Intake intake;
   std::set<ServerConnection*> connections;
   WaitList changed;
   std::unique_ptr<Timer> watch;
@@ -52,7 +55,8 @@ class Server final : public RpcServer {
  public:
   Server(const std::vector<EventLoop*>& loops, std::unique_ptr<Acceptor> acceptor, RpcLimits limits)
       : acceptor_(std::move(acceptor)), listening_{limits} {
-    for (EventLoop* loop : loops) lanes_.emplace_back(*loop);
+    const size_t intake_bytes = std::max(limits.in_flight_bytes / 2 / loops.size(), kLeastIntakeBytes);
+    for (EventLoop* loop : loops) lanes_.emplace_back(*loop, intake_bytes);
   }
 
   ~Server() override {
@@ -105,7 +109,7 @@ class Server final : public RpcServer {
       co_return LogDebug("dropped a connection from {}: {}", host, place.error().message());
     }
     if (const auto& tls = listening_.entrance.tls) socket = tls->Wrap(*std::move(socket), host);
-    ServerConnection connection(lane.loop, *std::move(socket), listening_, *std::move(place));
+    ServerConnection connection(lane.loop, *std::move(socket), listening_, lane.intake, *std::move(place));
     if (lane.connections.empty()) lane.WatchDeadlines(Deadlines::IntervalFor(listening_.limits));
     lane.connections.insert(&connection);
     ++listening_.accepted_connections;

@@ -147,6 +147,13 @@ TEST_F(Rpc, ACallThatTheServerLacksFailsAndTheChannelLives) {
   EXPECT_EQ(Call(ApiKey::kLookup, "still here"), "still here");
 }
 
+TEST_F(Rpc, TheDeadlineOfACallThatWasAnsweredIsNotHeldAgainstTheNext) {
+  EXPECT_EQ(Call(ApiKey::kLookup, "prompt", Milliseconds(500)), "prompt");
+  const MonotonicTime start = SystemClock().Monotonic();
+  EXPECT_THAT(Call(ApiKey::kFetchLog, "", Milliseconds(700)), ::testing::HasSubstr("no answer in 700 ms"));
+  EXPECT_GE(SystemClock().Monotonic() - start, Milliseconds(700));
+}
+
 TEST_F(Rpc, ACallWithNoAnswerTimesOutAndClosesTheChannel) {
   EXPECT_THAT(Call(ApiKey::kFetchLog, "", Milliseconds(20)), ::testing::HasSubstr("no answer in 20 ms"));
   EXPECT_THAT(Call(ApiKey::kLookup, "x"), ::testing::HasSubstr("no answer in 20 ms"));

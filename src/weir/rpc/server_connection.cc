@@ -24,10 +24,11 @@ Status CheckVersion(const RequestFrame& frame) {
 
 }  // namespace
 
-ServerConnection::ServerConnection(Loop& loop, std::unique_ptr<Socket> socket, Listening& listening,
+ServerConnection::ServerConnection(Loop& loop, std::unique_ptr<Socket> socket, Listening& listening, Intake& intake,
                                    std::unique_ptr<Seats::Place> place)
     : loop_(loop),
       listening_(listening),
+      intake_(intake),
       place_(std::move(place)),
       sign_in_(loop, listening.entrance, socket->PeerHost()),
       from_loopback_(IsLoopback(sign_in_.caller().host)),
@@ -68,7 +69,8 @@ Task<Status> ServerConnection::ReadRequests() {
       continue;
     }
     reading_ = true;
-    const Result<SharedBytes> bytes = co_await stream_->Read();
+    Intake::Ticket ticket;
+    const Result<SharedBytes> bytes = co_await ReadFrame(ticket);
     reading_ = false;
     if (finishing_) break;
     WEIR_CO_RETURN_IF_ERROR(bytes);
@@ -77,15 +79,25 @@ Task<Status> ServerConnection::ReadRequests() {
     if (frame.key == ApiKey::kAuthenticate) {
       co_await Authenticate(std::move(frame));
     } else if (frame.key == ApiKey::kApiVersions) {
-      Spawn(Answer(std::move(frame)));
+      Spawn(Answer(std::move(frame), std::move(ticket)));
     } else if (admitted_) {
       sign_in_.Settle();
-      Spawn(Answer(std::move(frame)));
+      Spawn(Answer(std::move(frame), std::move(ticket)));
     } else {
       TurnAway(frame);
     }
   }
   co_return Status();
+}
+
+Task<Result<SharedBytes>> ServerConnection::ReadFrame(Intake::Ticket& ticket) {
+  WEIR_CO_ASSIGN_OR_RETURN(const size_t length, co_await stream_->PeekLength());
+  if (admitted_ && length > kLightTrafficBytes && bytes_in_flight_ < kLightTrafficBytes) {
+    reading_ = false;  // This wait is not the client's.
+    ticket = co_await intake_.Admit(length);
+    reading_ = true;
+  }
+  co_return co_await stream_->Read();
 }
 
 // Nothing is read meanwhile, so whatever follows is judged by the outcome.
@@ -182,7 +194,7 @@ Result<const Handler*> ServerConnection::FindHandler(const RequestFrame& frame) 
   return &found->second;
 }
 
-Task<> ServerConnection::Answer(RequestFrame frame) {
+Task<> ServerConnection::Answer(RequestFrame frame, Intake::Ticket ticket) {
   const Result<const Handler*> handler = FindHandler(frame);
   if (!handler.ok()) co_return stream_->Send(ResponseFrame::Encode(frame.id, handler.error()));
 
@@ -196,6 +208,7 @@ Task<> ServerConnection::Answer(RequestFrame frame) {
   co_await Enter(loop_);
   stream_->Send(ResponseFrame::Encode(frame.id, std::move(response)));
 
+  ticket.reset();
   listening_.request_bytes.fetch_sub(size_bytes, std::memory_order_relaxed);
   bytes_in_flight_ -= size_bytes;
   --requests_in_flight_;

@@ -7,6 +7,7 @@
 #include "weir/rpc/deadlines.h"
 #include "weir/rpc/frame.h"
 #include "weir/rpc/frame_stream.h"
+#include "weir/rpc/intake.h"
 #include "weir/rpc/router.h"
 #include "weir/rpc/seats.h"
 #include "weir/rpc/sign_in.h"
@@ -30,7 +31,7 @@ struct Listening {
 // Used only on its loop.
 class ServerConnection {
  public:
-  ServerConnection(Loop& loop, std::unique_ptr<Socket> socket, Listening& listening,
+  ServerConnection(Loop& loop, std::unique_ptr<Socket> socket, Listening& listening, Intake& intake,
                    std::unique_ptr<Seats::Place> place);
 
   // Ends when the connection has, and every request that it started.
@@ -43,9 +44,10 @@ class ServerConnection {
  private:
   Task<Status> Greet();
   Task<Status> ReadRequests();
+  Task<Result<SharedBytes>> ReadFrame(Intake::Ticket& ticket);
   Task<> Authenticate(RequestFrame frame);
   void TurnAway(const RequestFrame& frame);
-  Task<> Answer(RequestFrame frame);
+  Task<> Answer(RequestFrame frame, Intake::Ticket ticket);
   Result<const Handler*> FindHandler(const RequestFrame& frame) const;
 
   void UpdateAdmission();
@@ -57,6 +59,7 @@ class ServerConnection {
 
   Loop& loop_;
   Listening& listening_;
+  Intake& intake_;
   std::unique_ptr<Seats::Place> place_;  // A node has none.
   SignIn sign_in_;
   const bool from_loopback_;

@@ -1,5 +1,6 @@
 #include "weir/rpc/socket.h"
 
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -58,6 +59,10 @@ class TcpSocket final : public Socket {
     std::ignore = socket_.set_option(tcp::no_delay(true), ignored);
     std::ignore = socket_.set_option(tcp::socket::keep_alive(true), ignored);
     std::ignore = socket_.native_non_blocking(true, ignored);
+    // Loopback has no congestion to model, and where BBR is the default its pacing is a sixth of what a scan costs.
+    constexpr std::string_view kUnpaced = "reno";
+    if (!IsLoopback(PeerHost())) return;
+    setsockopt(socket_.native_handle(), IPPROTO_TCP, TCP_CONGESTION, kUnpaced.data(), kUnpaced.size());
   }
 
   Task<Result<size_t>> Read(std::span<char> into, size_t expected_bytes) override {
