@@ -35,4 +35,5 @@ def serve(connection: socket.socket, folder: Path) -> None:
 if __name__ == "__main__":
     with socket.create_server(("127.0.0.1", int(sys.argv[1]))) as listener, listener.accept()[0] as accepted:
         accepted.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        accepted.setsockopt(socket.IPPROTO_TCP, socket.TCP_CONGESTION, b"reno")  # As Weir does on loopback.
         serve(accepted, Path(sys.argv[2]))

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from bench import java_load, sizes
 from bench.generator import Measurement
@@ -67,7 +67,7 @@ def _on_many_connections(name: str, workloads: Sequence[str], plan: Plan) -> Sit
 def _past_the_budget(name: str, workloads: Sequence[str], plan: Plan) -> Sitting:
     options = plan.servers.with_defaults({"weir.memory.limit": str(SMALL_BUDGET_BYTES)})
     with running(name, options, plan.cores.server) as server:
-        return _sit(name, server, Group(workloads, WARM_UPS), replace(plan, scale=plan.scale * LARGE_SCALE))
+        return _sit(name, server, Group(workloads, WARM_UPS, scale=LARGE_SCALE), plan)
 
 
 def _beside_background_work(name: str, workloads: Sequence[str], plan: Plan) -> Sitting:
@@ -82,8 +82,7 @@ def _nearly_idle(name: str, workloads: Sequence[str], plan: Plan) -> Sitting:
     """Each server has the fetch wait that it needs to hand a row over at once."""
     wait = [f"--fetch-wait={plan.tuned_wait_ms}"] if name == FLUSS else []
     with running(name, plan.servers, plan.cores.server) as server:
-        group = Group(workloads, [MANY_FETCHES], ["--rate=1", *wait])
-        return _sit(name, server, group, replace(plan, scale=2 * plan.scale))
+        return _sit(name, server, Group(workloads, [MANY_FETCHES], ["--rate=1", *wait], scale=2), plan)
 
 
 CONDITIONS = {

@@ -32,6 +32,7 @@ class Group:
     workloads: Sequence[str]
     warm_ups: Sequence[WarmUp]
     arguments: Sequence[str] = ()  # For the timed run alone.
+    scale: float = 1
 
 
 # The JIT fully compiles a method after some 15,000 calls, which large requests alone would never reach.
@@ -46,8 +47,9 @@ GROUPS = (
     Group(LOG, [MANY_FETCHES, WarmUp(LOG, 1), WarmUp(["append"], 1, share_without_jit=1)]),
     Group(KEYED, [WarmUp([*KEYED, *["lookup"] * 4, *["lookup-single"] * 15], 0.15)]),
     Group(HOT, [WarmUp(HOT, 0.25)]),
-    Group(["latency"], [MANY_FETCHES]),
-    Group([TUNED], [WarmUp(["latency", "--fetch-wait=1"], 2)]),
+    # Twice the time, so that the p99 rests on 20 appends.
+    Group(["latency"], [MANY_FETCHES], scale=2),
+    Group([TUNED], [WarmUp(["latency", "--fetch-wait=1"], 2)], scale=2),
 )
 WORKLOADS = tuple(workload for group in GROUPS for workload in group.workloads if workload != TUNED)
 
@@ -106,11 +108,13 @@ def _warm_up(name: str, server: Server, group: Group, plan: Plan) -> None:
 def _measure(name: str, server: Server, workloads: Sequence[str], group: Group, plan: Plan) -> dict[str, Measurement]:
     plain = [workload.removeprefix(REPLICATED) for workload in workloads]
     arguments = ["latency", f"--fetch-wait={plan.tuned_wait_ms}"] if TUNED in workloads else plain
-    arguments += [*group.arguments, f"--scale={plan.scale}", *(f"--server-pid={pid}" for pid in server.pids)]
+    arguments += [*group.arguments, f"--scale={plan.scale * group.scale}"]
+    arguments += [f"--server-pid={pid}" for pid in server.pids]
     data = plan.profile_folder / f"{name}-{workloads[0]}.data" if plan.profile_folder and name != FLUSS else None
     with profiles.recording(server.pids, data, plan.cores.generator) if data else nullcontext():
         measured = dict(zip(workloads, generate(server.address, arguments, plan.cores.generator), strict=True))
-    if data:
-        for workload, measurement in measured.items():
+    for workload, measurement in measured.items():
+        print(f"  {workload}: {measurement.seconds:.2f} s, CPU {measurement.server_cpu_seconds:.2f} s", file=sys.stderr)
+        if data:
             profiles.summarise(data, measurement, data.with_name(f"{name}-{workload}.txt"))
     return measured
