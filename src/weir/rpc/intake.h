@@ -26,8 +26,8 @@ class Intake {
 
   // First come, first served. A request of any size goes in while less than the limit is held.
   Task<Ticket> Admit(size_t size_bytes);
-  // Starts a new period. A ticket stops counting after its own and the next, so that a client who stalls, or a request
-  // that waits for another, holds up the rest no longer than that.
+  // Starts a new period. A ticket stops counting after its own and the next, so that a request that waits, perhaps for
+  // another, holds up the rest no longer than that.
   void Tick();
 
  private:

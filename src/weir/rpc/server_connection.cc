@@ -11,6 +11,9 @@ constexpr size_t kMostBytesInFlight = 32 * kMiB;
 // A connection with less than this in flight is read even when the server's budget is spent, so that a heavy writer
 // cannot shut out lookups and metadata calls.
 constexpr size_t kLightTrafficBytes = 64 * kKiB;
+// So that a client who announces a frame and stalls takes little from the others, and not for long.
+constexpr size_t kLargestTicketBytes = 2 * kMiB;
+constexpr Milliseconds kTimeToUseTicket{200};
 constexpr Milliseconds kPauseAfterRefusal{100};
 
 Status CheckVersion(const RequestFrame& frame) {
@@ -92,10 +95,12 @@ Task<Status> ServerConnection::ReadRequests() {
 
 Task<Result<SharedBytes>> ServerConnection::ReadFrame(Intake::Ticket& ticket) {
   WEIR_CO_ASSIGN_OR_RETURN(const size_t length, co_await stream_->PeekLength());
+  std::unique_ptr<Timer> too_slow;
   if (admitted_ && length > kLightTrafficBytes && bytes_in_flight_ < kLightTrafficBytes) {
     reading_ = false;  // This wait is not the client's.
-    ticket = co_await intake_.Admit(length);
+    ticket = co_await intake_.Admit(std::min(length, kLargestTicketBytes));
     reading_ = true;
+    too_slow = loop_.PostAfter(kTimeToUseTicket, [&ticket] { ticket.reset(); });
   }
   co_return co_await stream_->Read();
 }
