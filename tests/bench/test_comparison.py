@@ -128,7 +128,7 @@ def test_both_servers_get_the_same_work_under_each_condition(tmp_path):
 @pytest.mark.long
 def test_a_job_grows_tenfold_and_a_soak_has_three_stages(tmp_path):
     _, (growth,) = tiny_run(tmp_path, "growth", "--servers=weir")
-    assert [[one["measurements"]["insert"]["rows"] for one in pair] for pair in growth.values()] == [[1600, 16000]] * 3
+    assert [[one["measurements"]["insert"]["rows"] for one in pair] for pair in growth.values()] == [[1600, 16000]] * 4
     rows, (stages,) = tiny_run(tmp_path, "soak", "--servers=weir")
     assert len(stages) == 3 and all(stages) and len(rows) == 12
 

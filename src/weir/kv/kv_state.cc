@@ -7,7 +7,7 @@
 namespace weir {
 namespace {
 
-// For more keys than this, a MultiGet in the pool is worth the trip even if they are all in the cache.
+// For more keys than this, a MultiGet in the pool is worth the trip even if none needs the disk.
 constexpr size_t kMostKeysOnLoop = 16;
 // Hot keys never fill the buffer, so the log to replay after a crash is bounded too: by this many buffers' worth.
 constexpr size_t kReplayBuffers = 2;

@@ -146,20 +146,23 @@ TEST_F(KvStateTest, NoKeyIsMissedWhicheverOfItsBlocksAndFilesAreCached) {
   }
 }
 
-TEST_F(KvStateTest, AReadOfRocksDbLeavesTheLoopUnlessItsBlockIsCached) {
-  // Adding a file reads its first and last blocks.
-  WriteAndFlush(
-      {{"a", std::string(5000, 'a')}, {"m", "1"}, {"n", std::string(5000, 'n')}, {"z", std::string(5000, 'z')}});
+TEST_F(KvStateTest, AReadOfRocksDbLeavesTheLoopOnlyIfItNeedsTheDisk) {
+  Model rows;
+  for (int key = 0; key < 100; ++key) rows[std::to_string(key)] = std::string(5000 + key, 'v');
+  WriteAndFlush(rows);
   Close(*state);
   state = Open("/kv");
-  const std::string_view key = "m";
-  for (const bool cached : {false, true}) {
+  int on_loop = 0;
+  for (const auto& [key, value] : rows) {
+    const std::string_view wanted = key;
     std::optional<Result<KvValues>> found;
-    ManualLoop::Start(state->Get({&key, 1}, allowance), found);
-    EXPECT_EQ(found.has_value(), cached);
+    ManualLoop::Start(state->Get({&wanted, 1}, allowance), found);
+    on_loop += found.has_value() ? 1 : 0;
     loop.RunUntilIdle();
-    EXPECT_EQ(Must(std::move(found.value())).values[0], "1");
+    EXPECT_EQ(Must(std::move(found.value())).values[0], value);
   }
+  // These files count a third of all ranges as not cached.
+  EXPECT_THAT(on_loop, ::testing::AllOf(::testing::Gt(20), ::testing::Lt(90)));
 }
 
 TEST_F(KvStateTest, RocksDbIsAskedOnlyOnceARowHasBeenEvicted) {

@@ -15,6 +15,10 @@ using FileOptions = const rocksdb::FileOptions&;
 using Options = const rocksdb::IOOptions&;
 using Path = const std::string&;
 
+thread_local bool may_wait = true;
+
+IOStatus WouldWait() { return IOStatus::IOError("not in the page cache"); }
+
 IOStatus Convert(const Status& status) {
   return status.ok() ? IOStatus::OK() : IOStatus::IOError(status.error().message());
 }
@@ -57,6 +61,7 @@ class RandomAccessFile final : public rocksdb::FSRandomAccessFile {
   explicit RandomAccessFile(std::shared_ptr<File> file) : file_(std::move(file)) {}
 
   IOStatus Read(uint64_t position, size_t count, Options, Slice* result, char* scratch, Debug) const override {
+    if (!may_wait && !file_->IsCached(position, count)) return WouldWait();
     return ReadInto(*file_, position, {scratch, count}, result);
   }
   IOStatus GetFileSize(uint64_t* size_bytes) override { return Deliver(file_->Size(), size_bytes); }
@@ -108,7 +113,7 @@ class RocksFileSystem final : public rocksdb::FileSystem {
   }
   IOStatus NewRandomAccessFile(Path path, FileOptions, std::unique_ptr<rocksdb::FSRandomAccessFile>* out,
                                Debug) override {
-    return Open<RandomAccessFile>(path, OpenMode::kRead, out);
+    return may_wait ? Open<RandomAccessFile>(path, OpenMode::kRead, out) : WouldWait();
   }
   IOStatus NewWritableFile(Path path, FileOptions, std::unique_ptr<rocksdb::FSWritableFile>* out, Debug) override {
     return Open<WritableFile>(path, OpenMode::kReplace, out);
@@ -177,6 +182,9 @@ class RocksFileSystem final : public rocksdb::FileSystem {
 };
 
 }  // namespace
+
+NoWaitingForDisk::NoWaitingForDisk() { may_wait = false; }
+NoWaitingForDisk::~NoWaitingForDisk() { may_wait = true; }
 
 std::unique_ptr<rocksdb::Env> MakeRocksEnv(FileSystem& files) {
   return rocksdb::NewCompositeEnv(std::make_shared<RocksFileSystem>(files));

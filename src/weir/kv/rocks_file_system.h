@@ -13,4 +13,13 @@ class FileSystem;
 
 std::unique_ptr<rocksdb::Env> MakeRocksEnv(FileSystem& files);
 
+// While one lasts, this thread's reads of table files fail if they would wait for the disk, or have to open a file.
+class NoWaitingForDisk {
+ public:
+  NoWaitingForDisk();
+  NoWaitingForDisk(const NoWaitingForDisk&) = delete;
+  NoWaitingForDisk& operator=(const NoWaitingForDisk&) = delete;
+  ~NoWaitingForDisk();
+};
+
 }  // namespace weir

@@ -23,7 +23,7 @@ constexpr StoredFormat kMarkFormat{"weir-kv", 1};
 constexpr std::string_view kMarkFamily = "weir";
 constexpr std::string_view kMarkKey = "mark";
 constexpr uint64_t kBackloggedFiles = 16;
-// Only so many of the large reads add their blocks to the cache. A hot block soon gets in all the same, and a sweep
+// Only so many of the reads add their blocks to the cache. A hot block soon gets in all the same, and a sweep
 // over cold keys, which the page cache serves nearly as fast, does not push everything else out.
 constexpr uint64_t kAdmitOneIn = 8;
 
@@ -141,8 +141,7 @@ class Store final : public RocksStore, RocksCensus::Member {
       const size_t count = std::min(kStep, wanted.size() - first);
       for (size_t i = 0; i < count; ++i) slices[i] = keys[wanted[first + i]];
       rocksdb::ReadOptions options;
-      options.fill_cache =
-          wanted.size() < kStep / 2 || reads_.fetch_add(1, std::memory_order_relaxed) % kAdmitOneIn == 0;
+      options.fill_cache = IsTurnToAdmit();
       db_->MultiGet(options, rows_.get(), count, slices.data(), values.data(), statuses.data(), /*sorted_input=*/true);
       for (size_t i = 0; i < count; ++i) {
         if (statuses[i].IsNotFound()) continue;
@@ -154,19 +153,21 @@ class Store final : public RocksStore, RocksCensus::Member {
     return {};
   }
 
-  // Not by MultiGet, which reads data blocks from the disk even when it is held to the cache.
   void GetCached(std::span<const std::string_view> keys, std::vector<size_t>& wanted, Found found) override {
     const BlockCount count_blocks(*this);
+    const NoWaitingForDisk no_waiting;
     rocksdb::ReadOptions options;
-    options.read_tier = rocksdb::kBlockCacheTier;
-    std::erase_if(wanted, [&](size_t index) {
+    options.fill_cache = IsTurnToAdmit();
+    auto next = wanted.begin();
+    // A key that needs the disk means a trip to the pool, where the rest may as well go too.
+    for (; next != wanted.end(); ++next) {
       rocksdb::PinnableSlice value;
-      const rocksdb::Status status = db_->Get(options, rows_.get(), keys[index], &value);
-      // RocksDB may say "it might exist" as success with no value. No stored value is empty.
-      if (!status.ok() || value.empty()) return status.IsNotFound();
-      found(index, value.ToStringView());
-      return true;
-    });
+      const rocksdb::Status status = db_->Get(options, rows_.get(), keys[*next], &value);
+      if (status.IsNotFound()) continue;
+      if (!status.ok()) break;
+      found(*next, value.ToStringView());
+    }
+    wanted.erase(wanted.begin(), next);
   }
 
   std::unique_ptr<StoreCursor> NewCursor(bool bulk) override {
@@ -232,6 +233,8 @@ class Store final : public RocksStore, RocksCensus::Member {
     Store& store_;
     rocksdb::PerfContext& counts_ = *rocksdb::get_perf_context();
   };
+
+  bool IsTurnToAdmit() { return reads_.fetch_add(1, std::memory_order_relaxed) % kAdmitOneIn == 0; }
 
   uint64_t Property(const std::string& name) const {
     uint64_t value = 0;
