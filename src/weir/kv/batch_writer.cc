@@ -1,6 +1,7 @@
 #include "weir/kv/batch_writer.h"
 
 #include "weir/kv/read_allowance.h"
+#include "weir/kv/verbatim_writer.h"
 
 namespace weir {
 
@@ -10,9 +11,14 @@ constexpr int64_t kHighestCopiedNumber = INT64_MAX / 2;  // Leaves the counter r
 
 // Compression is the largest cost of a write, and on buffers as small as a batch's columns ZSTD's default level gains
 // next to nothing over its first. A table that names a level gets that one.
+Compression CompressionOfChangelog(const TableInfo& table) {
+  Compression compression = table.options.compression;
+  if (!table.descriptor.properties.contains("table.log.arrow.compression.zstd.level")) compression.zstd_level = 1;
+  return compression;
+}
+
 std::unique_ptr<LogBatchBuilder> MakeChangelogBuilder(TableInfo table) {
-  if (!table.descriptor.properties.contains("table.log.arrow.compression.zstd.level"))
-    table.options.compression.zstd_level = 1;
+  table.options.compression = CompressionOfChangelog(table);
   return LogBatchBuilder::Make(table);
 }
 
@@ -24,14 +30,28 @@ KeyedBatch::KeyedBatch(KvBatch parsed) : batch(std::move(parsed)), slots(batch.r
 }
 
 BatchWriter::BatchWriter(const StoredRows& rows)
-    : rows_(rows), changelog_(MakeChangelogBuilder(rows.table())), stored_row_(rows.width()), row_(rows.width()) {}
+    : rows_(rows),
+      changelog_(MakeChangelogBuilder(rows.table())),
+      verbatim_(VerbatimWriter::Make(rows, CompressionOfChangelog(rows.table()))),
+      stored_row_(rows.width()),
+      row_(rows.width()) {}
+
+BatchWriter::~BatchWriter() = default;
 
 Result<WrittenBatch> BatchWriter::Write(const KeyedBatch& keyed, KvValues stored, RowMerger& merger,
                                         int64_t commit_time_ms, int64_t& auto_increment) {
-  const KvBatch& batch = keyed.batch;
-  WEIR_ASSIGN_OR_RETURN(const RowCodec* codec, rows_.CodecOf(batch.schema_id));
+  WEIR_ASSIGN_OR_RETURN(const RowCodec* codec, rows_.CodecOf(keyed.batch.schema_id));
   WorkingSet values(keyed.slots.keys(), std::move(stored));
-  const Pass pass{*codec, merger, values, commit_time_ms, auto_increment};
+  std::optional<Buffer> bytes = verbatim_ ? verbatim_->Write(keyed, merger, values) : std::nullopt;
+  if (!bytes) {
+    WEIR_ASSIGN_OR_RETURN(bytes, WriteRecords({*codec, merger, values, commit_time_ms, auto_increment}, keyed));
+  }
+  WEIR_ASSIGN_OR_RETURN(const LogBatchHeader header, LogBatchHeader::Parse(bytes->view()));
+  return WrittenBatch{{header, SharedBytes::Of(*std::move(bytes))}, std::move(values).Finish()};
+}
+
+Result<Buffer> BatchWriter::WriteRecords(const Pass& pass, const KeyedBatch& keyed) {
+  const KvBatch& batch = keyed.batch;
   for (size_t i = 0; i < batch.records.size(); ++i) {
     Status status = WriteRecord(pass, batch.records[i], keyed.slot_of_record[i]);
     if (status.ok()) status = ReadAllowance::Check(changelog_->size_bytes());
@@ -41,9 +61,7 @@ Result<WrittenBatch> BatchWriter::Write(const KeyedBatch& keyed, KvValues stored
     const Error error = status.error().In("record {} of a batch for {}", i, rows_.table().path);
     return IsRetriable(error.code()) ? error.WithCode(ErrorCode::kInvalidArgument) : error;
   }
-  WEIR_ASSIGN_OR_RETURN(Buffer bytes, changelog_->Finish(batch.writer, batch.sequence));
-  WEIR_ASSIGN_OR_RETURN(const LogBatchHeader header, LogBatchHeader::Parse(bytes.view()));
-  return WrittenBatch{{header, SharedBytes::Of(std::move(bytes))}, std::move(values).Finish()};
+  return changelog_->Finish(batch.writer, batch.sequence);
 }
 
 Status BatchWriter::WriteRecord(const Pass& pass, const KvRecord& record, size_t slot) {

@@ -12,6 +12,8 @@
 
 namespace weir {
 
+class VerbatimWriter;
+
 // A batch with its keys numbered.
 struct KeyedBatch {
   explicit KeyedBatch(KvBatch parsed);
@@ -30,6 +32,7 @@ struct WrittenBatch {
 class BatchWriter {
  public:
   explicit BatchWriter(const StoredRows& rows);
+  ~BatchWriter();
 
   // `stored` has the value of each of the batch's slots. Each insert takes the next of `auto_increment`; rows that
   // bring their own numbers move it past them.
@@ -45,12 +48,14 @@ class BatchWriter {
     int64_t& auto_increment;
   };
 
+  Result<Buffer> WriteRecords(const Pass& pass, const KeyedBatch& keyed);
   Status WriteRecord(const Pass& pass, const KvRecord& record, size_t slot);
   Status FinishRow(const Pass& pass, std::string_view key, bool inserting);
   void LogWrite(const Pass& pass, Row before);
 
   const StoredRows& rows_;
   const std::unique_ptr<LogBatchBuilder> changelog_;
+  const std::unique_ptr<VerbatimWriter> verbatim_;  // May be null.
   std::vector<Value> stored_row_;
   std::vector<Value> row_;
   Arena row_arena_;

@@ -42,7 +42,7 @@ class RocksStore {
   virtual Result<KvMark> ReadMark() = 0;
   // Looks up keys[i] for each i of `wanted`, which it reorders, and reports those that exist.
   virtual Status Get(std::span<const std::string_view> keys, std::span<size_t> wanted, Found found) = 0;
-  // The same from the cache alone, so it does not block. Leaves in `wanted` those that it could not settle.
+  // The same without the disk, so it does not block. Leaves in `wanted` those that it could not settle.
   virtual void GetCached(std::span<const std::string_view> keys, std::vector<size_t>& wanted, Found found) = 0;
   // Does not block. A `bulk` cursor keeps out of the cache.
   virtual std::unique_ptr<StoreCursor> NewCursor(bool bulk) = 0;

@@ -4,26 +4,18 @@
 #include "weir/record/limits.h"
 #include "weir/record/row_layout.h"
 #include "weir/record/scalars.h"
+#include "weir/record/varint_word.h"
 
 namespace weir {
 namespace {
 
-// Takes a varint of up to eight bytes with no branch on its length, which varies too much to be predicted.
 [[gnu::always_inline]] inline uint64_t TakeVarint(ByteReader& in) {
   if (in.remaining() < sizeof(uint64_t)) return in.Varint();
   const auto word = Load<uint64_t>(in.rest().data());
   if ((word & 0x80) == 0) return in.Fixed<uint8_t>();
-  const uint64_t last_bytes = ~word & 0x8080'8080'8080'8080;
-  uint64_t bits = word & (last_bytes - 1) & ~last_bytes & 0x7f7f'7f7f'7f7f'7f7f;
-  bits = (bits & 0x007f'007f'007f'007f) | (bits & 0x7f00'7f00'7f00'7f00) >> 1;
-  bits = (bits & 0x0000'3fff'0000'3fff) | (bits & 0x3fff'0000'3fff'0000) >> 2;
-  bits = (bits & 0x0000'0000'0fff'ffff) | (bits & 0x0fff'ffff'0000'0000) >> 4;
-  if (last_bytes == 0) {
-    in.Bytes(sizeof word);
-    return bits | in.Varint() << 56;
-  }
-  in.Bytes(std::countr_zero(last_bytes) / 8 + 1);
-  return bits;
+  const VarintWord varint(word);
+  in.Bytes(std::min(varint.size_bytes, sizeof word));
+  return varint.goes_on() ? varint.bits | in.Varint() << 56 : varint.bits;
 }
 
 // The values of a compacted or an indexed row, in order.
