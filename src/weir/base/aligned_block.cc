@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <condition_variable>
 #include <mutex>
 #include <vector>
 
@@ -10,14 +11,19 @@
 namespace weir {
 namespace {
 
-struct SpareBlocks {
+// Enough to keep any disk busy.
+constexpr size_t kMostBlocks = 16;
+
+struct BlockPool {
   std::mutex mutex;
-  std::vector<char*> blocks;
+  std::condition_variable returned;
+  std::vector<char*> spare;
+  size_t lent = 0;
 };
 
-SpareBlocks& Spares() {
-  static SpareBlocks spares;
-  return spares;
+BlockPool& TheBlockPool() {
+  static BlockPool pool;
+  return pool;
 }
 
 char* MapBlock() {
@@ -33,16 +39,21 @@ char* MapBlock() {
 }  // namespace
 
 AlignedBlock::AlignedBlock() {
-  const std::scoped_lock lock(Spares().mutex);
-  std::vector<char*>& blocks = Spares().blocks;
-  if (blocks.empty()) blocks.push_back(MapBlock());
-  data_ = blocks.back();
-  blocks.pop_back();
+  BlockPool& pool = TheBlockPool();
+  std::unique_lock lock(pool.mutex);
+  pool.returned.wait(lock, [&pool] { return pool.lent < kMostBlocks; });
+  ++pool.lent;
+  if (pool.spare.empty()) pool.spare.push_back(MapBlock());
+  data_ = pool.spare.back();
+  pool.spare.pop_back();
 }
 
 AlignedBlock::~AlignedBlock() {
-  const std::scoped_lock lock(Spares().mutex);
-  Spares().blocks.push_back(data_);
+  BlockPool& pool = TheBlockPool();
+  const std::scoped_lock lock(pool.mutex);
+  pool.spare.push_back(data_);
+  --pool.lent;
+  pool.returned.notify_one();
 }
 
 }  // namespace weir

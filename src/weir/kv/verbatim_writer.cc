@@ -46,13 +46,16 @@ std::optional<Buffer> VerbatimWriter::Write(const KeyedBatch& keyed, RowMerger& 
   Result<Buffer> changelog = WriteArrowBatch(transposer_.type(), *changed, options);
   if (!changelog.ok()) return std::nullopt;
 
-  for (size_t slot = 0; slot < written_.size(); ++slot) {
-    const std::optional<std::string_view> row = written_[slot];
-    if (!row) continue;
+  // Each version of a row is set, since their sum is the weight that bounds a replay.
+  for (size_t i = 0; i < batch.records.size(); ++i) {
+    if (batch.records[i].row.empty()) continue;
     scratch_.Clear();
-    if (!row->empty()) scratch_.Append(value_prefix_);
-    scratch_.Append(*row);
-    values.Set(slot, scratch_.view());
+    scratch_.Append(value_prefix_);
+    scratch_.Append(batch.records[i].row);
+    values.Set(keyed.slot_of_record[i], scratch_.view());
+  }
+  for (size_t slot = 0; slot < written_.size(); ++slot) {
+    if (written_[slot] == "") values.Set(slot, {});
   }
   return *std::move(changelog);
 }
