@@ -72,7 +72,7 @@ REPLICATED_THROUGHPUTS = {
 
 @dataclass(frozen=True)
 class Rival:
-    """What a workload is held to besides Fluss, in work for each second of CPU."""
+    """What a workload is held to besides Fluss."""
 
     workload: str
     about: str
@@ -80,6 +80,7 @@ class Rival:
     target: float
     peer_workload: str = ""  # If it is another.
     side: str = WEIR
+    by_the_clock: bool = False  # Otherwise in work for each second of CPU.
 
 
 RIVALS = (
@@ -91,7 +92,12 @@ RIVALS = (
     Rival("scan", "bare sendfile", BARE, 0.7),
     Rival("scan-columns", "Weir's full scan", WEIR, 10, "scan"),
     Rival("lookup", "Valkey's MGET", VALKEY, 0.5),
-    *(Rival(workload, "unsynced, when durable", WEIR, 0.7, side=DURABLE) for workload in ("append", "upsert")),
+    # A sync costs more waiting than CPU.
+    *(
+        Rival(workload, "unsynced, when durable", WEIR, 0.7, side=DURABLE, by_the_clock=by_the_clock)
+        for workload in ("append", "upsert")
+        for by_the_clock in (False, True)
+    ),
 )
 
 
@@ -163,12 +169,13 @@ def sql_figures(plan: Plan) -> Iterator[Figure[SqlTrial]]:
 
 def _against(rival: Rival) -> Figure[AnyTrial]:
     throughput = THROUGHPUTS[rival.workload]
+    speed, second = (rate, "s") if rival.by_the_clock else (cpu_rate, "CPU s")
     return Figure(
         throughput.subject,
-        f"{throughput.unit}/CPU s, against {rival.about}",
-        lambda trial: cpu_rate(trial, rival.workload),
+        f"{throughput.unit}/{second}, against {rival.about}",
+        lambda trial: speed(trial, rival.workload),
         ratio_target=rival.target,
-        of_peer=lambda trial: cpu_rate(trial, rival.peer_workload or rival.workload, throughput.unit),
+        of_peer=lambda trial: speed(trial, rival.peer_workload or rival.workload, throughput.unit),
         side=rival.side,
         peer=rival.peer,
     )
@@ -242,8 +249,8 @@ def _work(trial: AnyTrial, workload: str, unit: str = "") -> float:
     return in_unit.get(unit or (THROUGHPUTS | REPLICATED_THROUGHPUTS)[workload].unit, measurement.rows)
 
 
-def rate(trial: AnyTrial, workload: str) -> float:
-    return _work(trial, workload) / trial.measurements[workload].seconds
+def rate(trial: AnyTrial, workload: str, unit: str = "") -> float:
+    return _work(trial, workload, unit) / trial.measurements[workload].seconds
 
 
 def cpu_rate(trial: AnyTrial, workload: str, unit: str = "") -> float:

@@ -240,9 +240,13 @@ def test_merges_are_held_to_a_share_of_plain_upserts_even_without_fluss():
 
 def test_weir_is_held_to_its_own_full_scan_and_to_its_unsynced_self():
     unsynced = trial(scan={"rows": 10**6}, scan_columns={"rows": 12 * 10**6}, upsert={})
-    trials = {"weir": [unsynced], "weir-durable": [trial(upsert={"server_cpu_seconds": 2})]}
+    trials = {"weir": [unsynced], "weir-durable": [trial(upsert={"server_cpu_seconds": 1.25, "seconds": 2})]}
     rows = cells(report.table(outcomes(rival_figures(["scan", "scan-columns", "upsert"], trials), trials)))
-    assert list(rows.values()) == [["12.0", "1.00", "12.0x", "10x met"], ["3,000", "6,000", "0.500x", "0.7x MISSED"]]
+    assert {measure: row for (_, measure), row in rows.items()} == {
+        "million rows/CPU s, against Weir's full scan": ["12.0", "1.00", "12.0x", "10x met"],
+        "rows/CPU s, against unsynced, when durable": ["4,800", "6,000", "0.800x", "0.7x met"],
+        "rows/s, against unsynced, when durable": ["3,000", "6,000", "0.500x", "0.7x MISSED"],
+    }
 
 
 def test_the_chart_draws_a_loss_to_the_left_and_marks_what_falls_short():
