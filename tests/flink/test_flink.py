@@ -33,6 +33,7 @@ def run_package(start_weir, tmp_path):
         with launcher(start_weir) as port:
             common = {
                 "weir.launcher.port": port,
+                "weir.program": weir_program(),
                 "junit.jupiter.execution.timeout.default": "5m",
                 "org.slf4j.simpleLogger.defaultLogLevel": "warn",
                 "org.slf4j.simpleLogger.logFile": tmp_path / "flink.log",
@@ -46,7 +47,7 @@ def run_package(start_weir, tmp_path):
 @pytest.mark.parametrize("release", ["2.2.0", pytest.param("1.20.3", marks=pytest.mark.long)])
 def test_flink_sql(release, address, run_package):
     selection = ["--exclude-tag=since-flink-2"] if release.startswith("1.") else []
-    properties = {"weir.address": address, "weir.examples": ROOT / "examples" / "flink", "weir.program": weir_program()}
+    properties = {"weir.address": address, "weir.examples": ROOT / "examples" / "flink"}
     run_package("flink", release, flink.flink_jars(release), *selection, properties=properties)
 
 

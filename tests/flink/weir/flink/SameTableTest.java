@@ -1,6 +1,5 @@
 package weir.flink;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
@@ -8,17 +7,13 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import weir.flink.support.Commands;
 import weir.flink.support.FlinkTest;
 
 /** A table is the same to Flink whether Flink or `weir sql` made it. */
 class SameTableTest extends FlinkTest {
-  private void runInWeir(String statement) throws Exception {
-    Process weir = new ProcessBuilder(System.getProperty("weir.program"), "sql", "--server", client.server().address(),
-        "--database", client.database(), "--execute", statement)
-                       .redirectErrorStream(true)
-                       .start();
-    String said = new String(weir.getInputStream().readAllBytes(), UTF_8);
-    assertThat(weir.waitFor()).as(said).isZero();
+  private void runInWeir(String statement) {
+    Commands.run(client.server(), "sql", "--database", client.database(), "--execute", statement);
   }
 
   private List<Object> takeTable() {
@@ -43,7 +38,7 @@ class SameTableTest extends FlinkTest {
           "(name STRING PRIMARY KEY NOT ENFORCED, n BIGINT) WITH ('auto-increment.fields' = 'n')",
           "(id INT PRIMARY KEY NOT ENFORCED, total BIGINT, tags STRING) WITH ('table.merge-engine' = 'aggregation',"
               + " 'fields.total.agg' = 'sum', 'fields.tags.agg' = 'listagg', 'fields.tags.listagg.delimiter' = ';')"})
-  void bothStoreTheSameDefinition(String definition) throws Exception {
+  void bothStoreTheSameDefinition(String definition) {
     streaming.run("CREATE TABLE t " + definition);
     List<Object> byFlink = takeTable();
     runInWeir("CREATE TABLE t " + definition);
@@ -51,7 +46,7 @@ class SameTableTest extends FlinkTest {
   }
 
   @Test
-  void flinkEvaluatesTheComputedColumnAndTheWatermark() throws Exception {
+  void flinkEvaluatesTheComputedColumnAndTheWatermark() {
     runInWeir("""
         CREATE TABLE t (price INT, doubled AS price * 2, sold TIMESTAMP(3),
           WATERMARK FOR sold AS sold - INTERVAL '5' SECOND);

@@ -28,6 +28,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import weir.flink.support.Commands;
 import weir.flink.support.TieringJob;
 import weir.lake.support.Format;
 import weir.lake.support.LakeTest;
@@ -94,6 +95,8 @@ class TieringJobTest extends LakeTest {
       awaitRows(followLake(table, "'scan.snapshot-id' = '1'"), workload.rows());
     }
     choose(Tierer.BUILTIN);
+    // The node takes the table when the job's round ends, and its first round does not wait for the freshness.
+    job.job().eventually(() -> assertThat(Commands.run(client.server(), "admin", "lake")).contains("node 0"));
     if (FORMAT == Format.ICEBERG && layout.isKeyed()) {
       assertTiersAlone(Tierer.BUILTIN, workload); // Its commit takes out the files that the job has emptied.
     }
