@@ -47,11 +47,12 @@ def test_a_log_is_read_from_fluss_s_remote_segments(sides_of, tiering_fluss, sha
     wait_until(lambda: not list(tiering_fluss.folder.glob(segment)), "the first segment to leave the server")
     assert "only in remote storage" in sides.source.run("tail", sides.table, status=1).stderr
 
-    (folder,) = (tiering_fluss.folder / "remote/log").glob(sides.source.database)
-    moved = folder.rename(folder.with_suffix(".away"))
+    # Only a segment that Fluss has done with: it may still be writing later ones into the folders above.
+    (first,) = tiering_fluss.folder.glob(f"remote/log/{sides.source.database}/*/*/*/{0:020}.log")
+    moved = first.rename(first.with_suffix(".away"))
     said = sides.refusal()
-    assert f"cannot read {folder}" in said.replace("file://", "").replace("file:", "") and "must be mounted" in said
-    moved.rename(folder)
+    assert f"cannot read {first}" in said.replace("file://", "").replace("file:", "") and "must be mounted" in said
+    moved.rename(first)
     assert sides.kill_after_a_batch("--batch-size=1b") or written(sides.target) == ROWS
     sides.copy()
     assert by_bucket(sides.target) == {0: list(rows.items())}
