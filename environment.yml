@@ -23,6 +23,7 @@ dependencies:
   - libgrpc=1.78.1
   - flatbuffers=25.12
   - asio=1.36.0
+  - openssl=3
   - croaring=4.7.0
   - libcrc32c=1.1
   - zstd=1.5
