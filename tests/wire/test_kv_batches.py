@@ -5,7 +5,7 @@ import struct
 import pytest
 from fluss import ErrorCode
 
-from tests.support.batches import compacted, compacted_row, kv_batch, kv_record, upsert_record
+from tests.support.batches import compacted, compacted_row, kv_batch, kv_record, read_value, upsert_record
 from tests.support.raw import named, only_bucket, rejected
 from tests.support.refusals import MISFIT, assert_refused
 from tools.wire import Api, varint
@@ -68,3 +68,18 @@ def test_a_lookup_in_a_log_table_is_refused(raw):
     table = raw.create()
     with rejected(ErrorCode.NON_PRIMARY_KEY_TABLE_EXCEPTION):
         only_bucket(table.call(Api.LOOKUP, {1: table.id, 2: {2: 0, 3: KEY}}))
+
+
+@pytest.mark.parametrize("keyed", [True, False])
+def test_a_lookup_of_a_key_in_each_of_many_buckets_gets_an_answer_for_each(raw, keyed):
+    """Some of the buckets have rows, some have never been opened, and the last is not there."""
+    table = raw.create(keyed=keyed, buckets=24)
+    assert not any(table.write_buckets({n: table.batch(named([n])) for n in range(12)}).values())
+    asked = [{2: n, 3: compacted(n)} for n in range(25)]
+    *buckets, last = table.call(Api.LOOKUP, {1: table.id, 2: asked}).messages(1)
+    assert last.number(3) == ErrorCode.UNKNOWN_TABLE_OR_BUCKET_EXCEPTION
+    if keyed:
+        values = [value.blob(1) for bucket in buckets for value in bucket.messages(5)]
+        assert [value and read_value(value, table.schema) for value in values] == named(range(12)) + [None] * 12
+    else:
+        assert [bucket.number(3) for bucket in buckets] == [ErrorCode.NON_PRIMARY_KEY_TABLE_EXCEPTION] * 24

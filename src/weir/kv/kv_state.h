@@ -49,6 +49,7 @@ class KvState final : private WriteBudget::Member {
 
   // The committed values.
   Task<Result<KvValues>> Get(std::span<const std::string_view> keys, ReadAllowance& allowance);
+  void Foresee(std::span<const std::string_view> keys, RowCache::Lookahead& ahead) { ahead.Add(cache_, keys); }
   // These two see the staged values as well, and nothing may be staged until they end.
   Task<Result<KvValues>> GetForWrite(std::span<const std::string_view> keys);
   // A key that exists gets a value that says no more than that.

@@ -32,6 +32,20 @@ void RowCache::ForEachPrefetched(std::span<const Wanted> keys, Use use) {
   }
 }
 
+void RowCache::Lookahead::Add(RowCache& cache, std::span<const std::string_view> keys) {
+  for (const std::string_view key : keys) {
+    __builtin_prefetch(&cache.PartOf(keys_.emplace_back(&cache, Wanted(key, 0)).second));
+  }
+}
+
+void RowCache::Lookahead::Run() const {
+  for (const auto& [cache, key] : keys_) cache->PartOf(key).prefetch(key);
+  for (const auto& [cache, key] : keys_) {
+    const Part& part = cache->PartOf(key);
+    if (const auto slot = part.find(Likely{key.hash}); slot != part.end()) slot->entry->Prefetch();
+  }
+}
+
 void RowCache::Settle(std::vector<Wanted>& wanted, absl::FunctionRef<void(size_t, std::string_view)> found) {
   auto unsettled = wanted.begin();
   ForEachPrefetched(wanted, [&](size_t i) {

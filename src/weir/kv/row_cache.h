@@ -27,6 +27,17 @@ class RowCache {
     size_t index;
   };
 
+  // Starts fetching from memory the rows of keys in many caches, each of which has too few to overlap their reads.
+  class Lookahead {
+   public:
+    // The cache must not change before Run().
+    void Add(RowCache& cache, std::span<const std::string_view> keys);
+    void Run() const;
+
+   private:
+    std::vector<std::pair<RowCache*, Wanted>> keys_;
+  };
+
   // These two go a batch at a time, so that the processor can fetch for several keys at once.
   void Put(std::span<const KeyValue> writes);
   // Takes out of `wanted` each key that it knows, and reports the values of those that are not deleted.

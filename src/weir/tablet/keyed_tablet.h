@@ -37,6 +37,8 @@ class KeyedTablet final : public Tablet {
   Task<Result<std::vector<KvValues>>> LookupPrefixes(std::span<const std::string_view> prefixes,
                                                      ReadAllowance& allowance, size_t limit = SIZE_MAX);
   Task<Result<Payload>> ScanLimit(int32_t limit) override;
+  // Only makes a lookup of these keys that follows at once quicker.
+  void Foresee(std::span<const std::string_view> keys, RowCache::Lookahead& ahead) { state_->Foresee(keys, ahead); }
 
   // The cursor gives stored values, and must go before the lease on this tablet does.
   Task<Result<RowSnapshot>> Snapshot();

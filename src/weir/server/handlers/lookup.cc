@@ -5,6 +5,23 @@
 namespace weir {
 namespace {
 
+// With fewer keys than this a bucket waits for memory on each, unless they were fetched along with other buckets' keys.
+constexpr size_t kFewKeys = 8;
+
+// For the buckets that are open on this loop.
+void LookAhead(Shards& shards, const wire::LookupRequest& in) {
+  if (in.buckets.size() < kFewKeys) return;
+  RowCache::Lookahead ahead;
+  for (const auto& bucket : in.buckets) {
+    const TableBucket id = BucketOf(in.table_id, bucket);
+    Shard& owner = shards.OwnerOf(id);
+    if (bucket.keys.size() >= kFewKeys || !owner.loop.IsCurrent()) continue;
+    const std::optional<TabletHost::Lease> tablet = owner.tablets.HoldIfOpen(id);
+    if (tablet && (*tablet)->table().has_primary_key()) static_cast<KeyedTablet&>(**tablet).Foresee(bucket.keys, ahead);
+  }
+  ahead.Run();
+}
+
 // `out` points into `found`.
 Task<Status> LookUpKeys(Shards& shards, const wire::LookupRequest& in, int16_t api_version, size_t index,
                         ReadAllowance& allowance, KvValues& found, wire::LookupResponse::Bucket& out) {
@@ -28,6 +45,7 @@ Task<Result<Payload>> Lookup(Shards& shards, const Request& request) {
   std::vector<KvValues> found(in.buckets.size());
   ReadAllowance allowance;
   wire::LookupResponse out;
+  LookAhead(shards, in);
   co_await ForEachBucket(in.buckets, out.buckets, [&](size_t i) {
     return LookUpKeys(shards, in, request.version, i, allowance, found[i], out.buckets[i]);
   });
