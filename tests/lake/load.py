@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import re
 from collections import Counter
 
 from tests.support.rows import assert_same_rows
@@ -65,6 +66,14 @@ class Load:
             return not untiered(self.lake.server.address, self.lake.path(self.table))
         except (OSError, ApiError):  # The server is starting, or dead.
             return False
+
+    def failure(self):
+        (status,) = (row for row in self.lake.commands().objects("admin", "lake") if row["table"].endswith(".t"))
+        return status["failure"]
+
+    def is_upkeep_put_off(self):
+        """By the log of a server that has not been restarted, which is far cheaper to poll than the status."""
+        return re.findall(r"upkeep of the lake of \S+ (will|works)", self.lake.server.log())[-1:] == ["will"]
 
     def check_unfinished(self):
         """Of a lake that had all of the round before. It needs no server."""

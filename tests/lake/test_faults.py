@@ -22,10 +22,10 @@ STORES = ("folder", "s3")
 DATA_FILES = (".parquet", ".lance")
 
 
-def cases(default=lambda format, keyed, store: False):
+def cases(default=lambda format, keyed, store: False, formats=FORMATS):
     """Each format, kind of table and store. Those that `default` does not choose are long."""
     chosen = []
-    for format, keyed, store in itertools.product(FORMATS, (False, True), STORES):
+    for format, keyed, store in itertools.product(formats, (False, True), STORES):
         if format in KEYED_FORMATS or not keyed:
             marks = [] if default(format, keyed, store) else [pytest.mark.long]
             name = f"{format}-{'keyed' if keyed else 'log'}-{store}"
@@ -152,7 +152,9 @@ async def run_sweep(load, gate, sweep, strike, is_done):
 
     def is_held_or_quiet():
         """A compaction comes after some calm rounds, and reads for a while before its first step."""
-        return gate.held or (load.is_tiered() and gate.await_calm(min(1 + calm_rounds, 8)))
+        if gate.held or not (load.is_tiered() and gate.await_calm(min(1 + calm_rounds, 8))):
+            return gate.held
+        return gate.held or strike is not fail_the_step or not load.is_upkeep_put_off()
 
     gate.rule, calm_rounds = sweep, 0
     while not is_done(calm_rounds):
@@ -264,6 +266,29 @@ async def test_rows_outlive_their_ttl_while_the_lake_is_down_and_writes_go_on(st
     gate.open()
     load.check()
     await eventually(table.has_expired, "the rows to expire at last")
+
+
+@cases(lambda *case: case in [("paimon", False, "folder"), ("iceberg", True, "s3")], ("paimon", "iceberg", "lance"))
+async def test_no_round_fails_while_the_store_refuses_to_delete_and_the_files_go_once_it_agrees(start_load, gate):
+    """A Hudi commit moves its files, and so cannot do without deleting."""
+    load, refused = await start_load(), set()
+
+    def refuse_deletes(step):
+        if step.action != "remove":
+            return Verdict.PASS
+        refused.add(step.path)
+        return Verdict.FAIL
+
+    gate.rule = refuse_deletes
+    await load.write_and_wait(8)
+    assert wait_until(load.failure, "the failure").startswith("upkeep: ")
+    assert "to the lake will be tried again" not in load.lake.server.log()
+    gate.open()
+    wait_until(lambda: not load.failure(), "upkeep to work again")
+    await check_and_go_on(load)
+    names = {Path(path).name for path in refused if "/.weir-draft-" not in path}  # A folder's drafts go at a restart.
+    assert names
+    wait_until(lambda: not names & {Path(path).name for path in gate.place.sizes(gate.place.uri)}, "the files to go")
 
 
 @cases(lambda *case: case in [("paimon", True, "folder"), ("iceberg", True, "folder")])

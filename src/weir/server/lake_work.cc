@@ -18,8 +18,6 @@ constexpr Milliseconds kLongestRest = 24h;
 // A table with a backlog commits this often, and more often if another table is waiting for a thread.
 constexpr Milliseconds kLongestTurn = 30s;
 constexpr Milliseconds kShortestTurn = 1s;
-constexpr Milliseconds kFirstRetry = 200ms;
-constexpr Milliseconds kLongestRetry = 10s;
 constexpr Milliseconds kLeasePoll = 500ms;
 // The node that takes a CREATE TABLE makes the lake table and then the ledger. If it takes longer than this, it has
 // died.
@@ -153,7 +151,7 @@ std::optional<MonotonicTime> LakeWork::TakeTurn(TableId id, Share& share, Monoto
     if (has_changed || stop_.stop_requested()) return Now();
     LogWarning("tiering {} to the lake will be tried again, and its log is kept meanwhile: {}", table->path,
                outcome.error().message());
-    share.retry = std::clamp(share.retry * 2, kFirstRetry, kLongestRetry);
+    share.retry = lake::RetryPauseAfter(share.retry);
     return Now() + share.retry;
   }
   if (std::exchange(share.retry, {}).count() > 0) LogInfo("tiering {} to the lake works again", table->path);

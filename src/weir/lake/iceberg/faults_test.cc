@@ -82,6 +82,26 @@ TEST(IcebergTable, OfTwoWritersOnlyOneCommitsWhereverTheOtherIsPaused) {
   }
 }
 
+TEST(IcebergTable, AVersionThatCannotBeRemovedFailsNoCommitAndKeepsTheLaterOnesUntilItGoes) {
+  Lake lake;
+  const auto versions = [&] {
+    return std::ranges::count_if(lake.warehouse.FilesIn("db/t"), [](auto& name) { return name.ends_with(".json"); });
+  };
+  const auto paused = lake.Open(Keyed(kShortRetention));
+  lake.warehouse.files().SetHook([](auto, const std::string& path) {
+    return path.ends_with("/v1.metadata.json") ? Error(ErrorCode::kStorage, "refused") : Status();
+  });
+  for (int i = 0; i < 6; ++i) lake.Commit(*lake.Open(lake.table), {Put(2, i)});
+  EXPECT_EQ(versions(), 7);
+  EXPECT_TRUE(Fails(lake.TryCommit(*paused, {Put(0, 0)}), ErrorCode::kStorage, "another writer"));
+
+  const auto table = lake.Open(lake.table);
+  EXPECT_TRUE(Fails(table->RemoveOrphans(), ErrorCode::kStorage, "refused"));
+  lake.warehouse.files().SetHook({});
+  lake.Commit(*table, {Put(2, 6)});
+  EXPECT_EQ(versions(), 3);
+}
+
 TEST(IcebergTable, TheWriterOfADroppedTableCannotCommitToTheNewOne) {
   Lake lake;
   const auto old = lake.Open(Keyed());

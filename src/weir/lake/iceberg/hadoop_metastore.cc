@@ -77,23 +77,34 @@ class Versions {
     return published;
   }
 
-  // Sets the hint right, and removes the versions below `oldest`.
-  Status Mend(int64_t oldest) const {
+  Status MendHint() const {
     WEIR_ASSIGN_OR_RETURN(const std::optional<int64_t> hinted, ReadHint());
     WEIR_ASSIGN_OR_RETURN(const std::vector<int64_t> versions, List());
     if (versions.empty()) return {};
     // Hadoop's local file system leaves a checksum beside a file, and would refuse the next hint for not matching it.
-    WEIR_RETURN_IF_ERROR((folder_ / fmt::format(".{}.crc", kHint)).Remove());
-    if (hinted != versions.back()) WEIR_RETURN_IF_ERROR(WriteHint(versions.back()));
+    const Location checksum = folder_ / fmt::format(".{}.crc", kHint);
+    WEIR_ASSIGN_OR_RETURN(const std::optional<Buffer> left, checksum.Get());
+    if (left) WEIR_RETURN_IF_ERROR(checksum.Remove());
+    return hinted == versions.back() ? Status() : WriteHint(versions.back());
+  }
+
+  Status RemoveBelow(int64_t oldest) const {
+    WEIR_ASSIGN_OR_RETURN(const std::vector<int64_t> versions, List());
     for (const int64_t version : versions) {
       if (version < oldest) WEIR_RETURN_IF_ERROR(FileOf(version).Remove());
     }
     return {};
   }
 
-  Location FileOf(int64_t version) const { return folder_ / fmt::format("v{}.metadata.json", version); }
+  // Without a listing, if the versions below it have gone.
+  Status RemoveThrough(int64_t version) const {
+    WEIR_ASSIGN_OR_RETURN(const bool has_older, Has(version - 1));
+    return has_older ? RemoveBelow(version + 1) : FileOf(version).Remove();
+  }
 
  private:
+  Location FileOf(int64_t version) const { return folder_ / fmt::format("v{}.metadata.json", version); }
+
   // In order.
   Result<std::vector<int64_t>> List() const {
     WEIR_ASSIGN_OR_RETURN(const std::vector<ObjectInfo> files, folder_.List());
@@ -186,9 +197,11 @@ class HadoopMetastore final : public Metastore {
   // A commit on top of anything but `base` is refused, so nothing newer could be of use.
   Result<Metadata> Refresh(const TablePath& /*path*/, Metadata&& base) override { return std::move(base); }
 
-  Status Mend(const TablePath& path, const Metadata& current) override {
+  Status Mend(const TablePath& path) override { return VersionsOf(path).MendHint(); }
+
+  Status RemoveOldVersions(const TablePath& path, const Metadata& current) override {
     WEIR_ASSIGN_OR_RETURN(const int64_t oldest, OldestKept(current));
-    return VersionsOf(path).Mend(oldest);
+    return VersionsOf(path).RemoveBelow(oldest);
   }
 
   Result<Metadata> Create(const TablePath& path, const Json& request) override {
@@ -225,7 +238,8 @@ class HadoopMetastore final : public Metastore {
     WEIR_ASSIGN_OR_RETURN(const int64_t oldest, OldestKept(next));
     if (oldest > oldest_before) {
       const bool is_one = oldest_before > 0 && oldest == oldest_before + 1;
-      WEIR_RETURN_IF_ERROR(is_one ? versions.FileOf(oldest_before).Remove() : versions.Mend(oldest));
+      // The commit stands either way, and RemoveOldVersions() reports a cause that lasts.
+      std::ignore = is_one ? versions.RemoveThrough(oldest_before) : versions.RemoveBelow(oldest);
     }
     return next;
   }

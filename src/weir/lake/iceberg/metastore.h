@@ -37,8 +37,10 @@ class Metastore {
     if (!loaded) return Error(ErrorCode::kStorage, "the Iceberg table {} is gone from its catalog", path);
     return *std::move(loaded);
   }
-  // Finishes whatever a writer that was killed left undone of the commit that made `current`.
-  virtual Status Mend(const TablePath& /*path*/, const Metadata& /*current*/) { return {}; }
+  // Shows readers the last commit, which a writer that was killed may not have done.
+  virtual Status Mend(const TablePath& /*path*/) { return {}; }
+  // Those that `current` no longer lists, and that a commit did not get to remove.
+  virtual Status RemoveOldVersions(const TablePath& /*path*/, const Metadata& /*current*/) { return {}; }
 
   // `request` is a CreateTableRequest with `name`, `schema`, `partition-spec`, `write-order` and `properties`. The
   // metastore chooses the location, may renumber the fields, and creates the namespace if need be. If the table exists

@@ -45,7 +45,7 @@ class IcebergTable final : public Table {
       for (const Snapshot& snapshot : SnapshotsOf(document())) {
         if (snapshot.offsets_path) last_tiered_ = {SnapshotId(snapshot.id), *snapshot.offsets_path};
       }
-      WEIR_RETURN_IF_ERROR(warehouse_->metastore->Mend(path_, metadata_));
+      WEIR_RETURN_IF_ERROR(warehouse_->metastore->Mend(path_));
       return Evolve(std::move(table));
     });
   }
@@ -99,6 +99,7 @@ class IcebergTable final : public Table {
   }
 
   Status RemoveOrphans() override {
+    WEIR_RETURN_IF_ERROR(warehouse_->metastore->RemoveOldVersions(path_, metadata_));
     if (!layout_.options.may_delete_files) return {};
     return Guarded([&] {
       return RemoveUnusedFiles(context_.storage, layout_, *folder_, owner_, SnapshotsOf(document()), LastSequence(),

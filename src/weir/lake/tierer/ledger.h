@@ -37,7 +37,7 @@ struct Ledger {
   int64_t generation = 0;  // Rises with each new offsets file.
   WallTime registered;     // When that was.
 
-  std::string failure;  // Why the last round failed, or empty.
+  std::string failure;  // Why the last round or the last upkeep failed, or empty.
   Revision revision;    // Of the record; it is not stored.
 
   // The log from here on is not yet in the lake.

@@ -5,6 +5,9 @@
 namespace weir::lake {
 namespace {
 
+constexpr Milliseconds kFirstRetry{200};
+constexpr Milliseconds kLongestRetry{10'000};
+
 // Every node must get the same result, which rules out the standard and Abseil hashes.
 uint64_t Mix(uint64_t bits) {
   bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
@@ -17,6 +20,8 @@ uint64_t Mix(uint64_t bits) {
 NodeId TiererOf(TableId table, std::span<const NodeId> nodes) {
   return std::ranges::max(nodes, {}, [table](NodeId node) { return Mix(Mix(table.value + 1) + node.value); });
 }
+
+Milliseconds RetryPauseAfter(Milliseconds last) { return std::clamp(last * 2, kFirstRetry, kLongestRetry); }
 
 void Rota::Call(TableId table, MonotonicTime time) {
   std::optional<MonotonicTime>& due = places_[table].due;

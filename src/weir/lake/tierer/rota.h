@@ -14,6 +14,9 @@ namespace weir::lake {
 // Of at least one node. Tables are spread evenly, and a node that comes or goes moves only its own share.
 NodeId TiererOf(TableId table, std::span<const NodeId> nodes);
 
+// How long work that has failed waits to be tried again, given its last wait, or zero if this is its first failure.
+Milliseconds RetryPauseAfter(Milliseconds last);
+
 class Rota {
  public:
   // It is due at `time`, or earlier if it was already. If it is having its turn, that holds for its next one.

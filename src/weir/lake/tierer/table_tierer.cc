@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "weir/base/logging.h"
+#include "weir/lake/tierer/rota.h"
 
 namespace weir::lake {
 namespace {
@@ -46,8 +47,9 @@ class TableTierer::Pieces final : public ChangeReader {
 
 Result<TableTierer::Outcome> TableTierer::Round(const Turn& turn) {
   Result<Outcome> outcome = TryRound(turn);
-  if (!turn.stop.stop_requested()) Report(outcome.status());
-  if (!outcome.ok()) ledger_.reset();
+  const bool is_sound = outcome.ok() && (*outcome == Outcome::kLeased || MaintainIfDue(turn));
+  if (!turn.stop.stop_requested()) Report(outcome.ok() ? upkeep_.status : outcome.status());
+  if (!is_sound) ledger_.reset();
   return outcome;
 }
 
@@ -57,9 +59,7 @@ Result<TableTierer::Outcome> TableTierer::TryRound(const Turn& turn) {
   WEIR_RETURN_IF_ERROR(turn.check_ready());
   WEIR_RETURN_IF_ERROR(Follow(turn.table));
   WEIR_RETURN_IF_ERROR(Recover());
-  WEIR_ASSIGN_OR_RETURN(const Outcome outcome, Tier(turn));
-  if (!turn.stop.stop_requested()) WEIR_RETURN_IF_ERROR(Maintain(turn));
-  return outcome;
+  return Tier(turn);
 }
 
 // ---- Holding the table
@@ -147,7 +147,9 @@ Status TableTierer::Register(const TieredSnapshot& snapshot, const LakeOffsets& 
     return {};
   }));
   if (!before || before->offsets_path == snapshot.offsets_path) return {};
-  return parts_.offset_files.Remove(parts_.id, before->offsets_path);
+  // A file that stays is left to a sweep, which reports the cause if it lasts.
+  if (!parts_.offset_files.Remove(parts_.id, before->offsets_path).ok()) swept_.reset();
+  return {};
 }
 
 Status TableTierer::Publish(Commit& commit, const LakeOffsets& offsets) {
@@ -221,6 +223,24 @@ Result<TableTierer::Outcome> TableTierer::Tier(const Turn& turn) {
   }
   WEIR_RETURN_IF_ERROR(Publish(*commit, offsets));
   return outcome;
+}
+
+// ---- Upkeep
+
+// Returns false if it was tried and failed.
+bool TableTierer::MaintainIfDue(const Turn& turn) {
+  if (turn.stop.stop_requested() || parts_.clock.Monotonic() < upkeep_.due) return true;
+  const Status done = Maintain(turn);
+  if (done.ok()) {
+    if (!std::exchange(upkeep_, {}).status.ok()) LogInfo("the upkeep of the lake of {} works again", table_->path);
+    return true;
+  }
+  LogWarning("the upkeep of the lake of {} will be tried again, and tiering goes on meanwhile: {}", table_->path,
+             done.error().message());
+  upkeep_.status = done.error().In("upkeep");
+  upkeep_.pause = RetryPauseAfter(upkeep_.pause);
+  upkeep_.due = parts_.clock.Monotonic() + upkeep_.pause;
+  return false;
 }
 
 Status TableTierer::Maintain(const Turn& turn) {

@@ -42,7 +42,9 @@ class TableTierer {
 
   explicit TableTierer(Parts parts) : parts_(std::move(parts)) {}
 
-  // Takes the table if need be. After a failure the next round starts afresh from the ledger and the lake.
+  // Takes the table if need be. After a failure the next round starts afresh from the ledger and the lake. A round does
+  // not fail for its upkeep (compaction, expiry and sweeps): that is noted in the ledger, and sits out rounds for a
+  // while.
   Result<Outcome> Round(const Turn& turn);
   // Lets a job have the table, if this node holds it.
   Status Release();
@@ -50,6 +52,12 @@ class TableTierer {
  private:
   struct Step;
   class Pieces;
+  // All empty unless its last try failed.
+  struct Upkeep {
+    Status status;
+    Milliseconds pause{};
+    MonotonicTime due = MonotonicTime::min();
+  };
 
   Result<Outcome> TryRound(const Turn& turn);
   Result<bool> Take();
@@ -60,6 +68,7 @@ class TableTierer {
   Result<Offset> Copy(const Step& step, Commit& commit, const Turn& turn);
   Status Publish(Commit& commit, const LakeOffsets& offsets);
   Status Register(const TieredSnapshot& snapshot, const LakeOffsets& offsets);
+  bool MaintainIfDue(const Turn& turn);
   Status Maintain(const Turn& turn);
   Status CheckHeld(const Ledger& ledger) const;
   void Report(const Status& outcome);
@@ -72,6 +81,7 @@ class TableTierer {
   TableBucket first_in_turn_;           // Where a round that was cut short stopped.
   std::optional<MonotonicTime> swept_;  // When orphans were last removed, if they have been since the opening.
   bool has_committed_ = false;          // Since then.
+  Upkeep upkeep_;
 };
 
 }  // namespace weir::lake

@@ -40,6 +40,7 @@ struct World {
   std::optional<TieredSnapshot> last_tiered;
   std::function<Status()> before_commit = [] { return Status(); };
   std::function<Status()> after_commit = [] { return Status(); };
+  std::function<Status()> expire = [] { return Status(); };
 
   std::multiset<Record> Below(const LakeOffsets& offsets) const {
     std::multiset<Record> records;
@@ -113,7 +114,7 @@ class FakeTable final : public Table {
   Status Compact() override {
     return last_ && version_ % 3 == 0 ? FakeCommit(*this).Finish(last_->offsets_path).status() : Status();
   }
-  Status Expire(SnapshotId /*registered*/) override { return {}; }
+  Status Expire(SnapshotId /*registered*/) override { return world_.expire(); }
   Status RemoveOrphans() override { return {}; }
 
  private:
@@ -221,6 +222,25 @@ TEST_F(TiererTest, ACommitThatSucceedsButReportsFailureIsRegisteredAndNotRepeate
   ExpectAllTiered();
 }
 
+TEST_F(TiererTest, UpkeepThatFailsIsReportedAndTriedLessOftenAndHoldsUpNoRound) {
+  turn.expires = true;
+  int tries = 0;
+  world.expire = [&] { return Status(Error(ErrorCode::kStorage, "refused {}", ++tries)); };
+  for (int round = 0; round < 20; ++round) {
+    ++world.logs[0].end;
+    EXPECT_EQ(Must(first.Round(turn)), Outcome::kCaughtUp);
+    ExpectAllTiered();
+    EXPECT_EQ(ledger().failure, fmt::format("upkeep: refused {}", tries));
+    warehouse.clock().Advance(100ms);
+  }
+  EXPECT_EQ(tries, 4);  // At 0, 0.2, 0.6 and 1.4 s.
+
+  world.expire = [] { return Status(); };
+  warehouse.clock().Advance(1s);
+  Must(first.Round(turn));
+  EXPECT_EQ(ledger().failure, "");
+}
+
 TEST_F(TiererTest, ATiererThatIsPausedUntilItIsReplacedHasItsCommitRefused) {
   world.logs[0].end = 5;
   bool has_paused = false;
@@ -286,6 +306,7 @@ TEST_F(TiererTest, WhateverFailsAndHoweverTurnsInterleaveEachRecordIsInTheLakeOn
     if (!busy.insert(&tierer).second) return;
     std::ignore = tierer.Round(turn);
     busy.erase(&tierer);
+    warehouse.clock().Advance(100ms);
     ASSERT_TRUE(std::ranges::includes(world.lake, world.Below(ledger().offsets)));
     if (!world.last_tiered) return;
     ASSERT_EQ(world.lake, world.Below(Must(files.Read(kTable, world.last_tiered->offsets_path))));

@@ -100,13 +100,13 @@ void ExposeLakeTotals(const Tables& tables, Exposition& out) {
   out.Gauge("weir_lake_lag_records", "Records of the buckets led here that are not yet in the lake.").Add(lag_records);
   out.Gauge("weir_lake_overdue_seconds", "The longest that any have waited for a commit, past their table's freshness.")
       .Add(overdue);
-  out.Gauge("weir_cluster_lake_failing_tables", "Tables whose last round of lake tiering failed.").Add(failing);
+  out.Gauge("weir_cluster_lake_failing_tables", "Tables whose last lake round or upkeep failed.").Add(failing);
 }
 
 void ExposeLakeByTable(const Tables& tables, Exposition& out) {
   const auto lag = out.Gauge("weir_table_lake_lag_records", "Records of the buckets led here, not yet in the lake.");
   const auto wait = out.Gauge("weir_table_lake_wait_seconds", "How long there have been some, and no commit.");
-  const auto failing = out.Gauge("weir_table_lake_failing", "1 if the table's last round failed.");
+  const auto failing = out.Gauge("weir_table_lake_failing", "1 if the table's last round or upkeep failed.");
   const auto committed = out.Gauge("weir_table_lake_commit_time_seconds", "Its last commit, in Unix time.");
   for (const auto& [id, table] : tables) {
     if (!table.ledger || !table.labels) continue;
