@@ -32,14 +32,21 @@ class KvStateTest : public ::testing::Test {
     while (loop.RunOne() || flushes.RunOne()) loop.Advance(Milliseconds(1));
   }
 
+  // A flush may sleep until RocksDB's own threads have compacted, so an idle loop does not mean that it has ended.
+  template <typename T>
+  T Finish(Task<T> task) {
+    std::optional<T> outcome;
+    ManualLoop::Start(std::move(task), outcome);
+    while (!outcome.has_value()) Settle(), loop.Advance(Milliseconds(20));
+    return std::move(*outcome);
+  }
+
   void Close(KvState& closing) {
-    std::optional<bool> closed;
     const auto close = [](KvState& it) -> Task<bool> {
       co_await it.Close(/*keep=*/false);
       co_return true;
     };
-    ManualLoop::Start(close(closing), closed);
-    while (!closed.has_value()) Settle(), loop.Advance(Milliseconds(20));
+    Finish(close(closing));
   }
 
   // An empty value deletes.
@@ -54,10 +61,7 @@ class KvStateTest : public ::testing::Test {
   void WriteAndFlush(const Model& writes) {
     Stage(*state, writes);
     state->Commit(end);
-    std::optional<Status> flushed;
-    ManualLoop::Start(state->Flush(), flushed);
-    Settle();
-    Must(flushed.value());
+    Must(Finish(state->Flush()));
   }
 
   std::string Get(std::string_view key) {
