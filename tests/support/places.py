@@ -83,9 +83,17 @@ def minio(tmp_path_factory):
         yield server
 
 
+def azure_files(azurite):
+    where = {f"{service}_storage_authority": azurite.endpoint for service in ("blob", "dfs")}
+    where |= {f"{service}_storage_scheme": "http" for service in ("blob", "dfs")}
+    return fs.AzureFileSystem(azurite.ACCOUNT, account_key=azurite.KEY, **where)
+
+
 @pytest.fixture(scope="session")
 def azurite(tmp_path_factory):
     with Azurite(tmp_path_factory.mktemp("azurite")) as server:
+        # Only once: Azure's SDK misreads the refusal of a PUT without a body if it comes together with "100 Continue".
+        azure_files(server).create_dir(BUCKET)
         yield server
 
 
@@ -102,10 +110,7 @@ def s3(minio):
 
 @pytest.fixture
 def azure(azurite):
-    where = {f"{service}_storage_authority": azurite.endpoint for service in ("blob", "dfs")}
-    where |= {f"{service}_storage_scheme": "http" for service in ("blob", "dfs")}
-    files = fs.AzureFileSystem(azurite.ACCOUNT, account_key=azurite.KEY, **where)
-    wait_until(lambda: has_bucket(files), "Azurite to make a container")
+    files = azure_files(azurite)
     access = {"fs.azure.account.key": azurite.KEY, "weir.remote.azure.endpoint": f"http://{azurite.endpoint}"}
     name = uuid.uuid4().hex
     # The host is never asked: the endpoint stands in for it.
