@@ -7,9 +7,11 @@ import pytest
 from fluss import ErrorCode, OffsetSpec
 
 from tests.support.archive import EAGER, tiered_end
+from tests.support.batches import split_log
 from tests.support.harness import Table, open_connection
 from tests.support.history import check
 from tests.support.load import run_with_faults
+from tests.support.node import SEGMENT_HEADER_BYTES
 from tests.support.raw import EARLIEST, error_of, fill, named, rejected, wait_until
 from tools.wire import Api
 
@@ -24,6 +26,12 @@ def fill_and_tier(node, table, count=ROWS):
 
 def local_start(node, table):
     return int(node.segments(table)[0].stem)
+
+
+def first_piece(place, table):
+    """Names do not tell it from the pieces that were tiered with it, of which the last still has a local copy."""
+    pieces = place.objects(table, ".log")
+    return min(pieces, key=lambda piece: split_log(place.read(piece)[SEGMENT_HEADER_BYTES:])[0].base_offset)
 
 
 async def test_a_log_ten_times_its_local_retention_reads_back_whole_with_no_credentials(start_node, place):
@@ -133,11 +141,11 @@ def test_objects_that_nothing_refers_to_are_collected_and_those_of_others_are_le
 def test_a_bad_object_is_named_and_the_rest_of_the_log_is_read(start_node, place, fault):
     node = start_node(place.settings)
     rows = fill_and_tier(node, table := node.create(), 5000)
-    pieces = place.objects(table, ".log")
-    (place.files.delete_file if fault == "missing" else place.flip_a_byte)(pieces[0])
+    piece = first_piece(place, table)
+    (place.files.delete_file if fault == "missing" else place.flip_a_byte)(piece)
     starts = range(0, local_start(node, table), 50)
     refused = [start for start in starts if error_of(table.fetch, start, [1])]
-    with rejected(ErrorCode.CORRUPT_RECORD_EXCEPTION, saying=pieces[0].rsplit("/", 1)[1]):
+    with rejected(ErrorCode.CORRUPT_RECORD_EXCEPTION, saying=piece.rsplit("/", 1)[1]):
         table.fetch(refused[0], [1])
     assert len(refused) < len(starts) / 2
     assert table.rows(start=refused[-1] + 50) == rows[refused[-1] + 50 :]

@@ -39,7 +39,7 @@ class Place:
         return EAGER | {"remote.data.dir": self.uri} | self.access
 
     def objects(self, table, extension=""):
-        """Their paths, oldest first."""
+        """Their paths, oldest generation first, and in no order within one."""
         found = self.files.get_file_info(fs.FileSelector(self.root, recursive=True, allow_not_found=True))
         paths = [one.path for one in found if one.is_file and one.path.endswith(extension)]
         return sorted(path for path in paths if path.split("/")[-3] == str(table.id))
